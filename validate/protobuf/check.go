@@ -1,0 +1,189 @@
+package protobuf
+
+import (
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"weir/validate/payload"
+)
+
+// DefaultMaxDepth applies where Options.MaxDepth is not set.
+const DefaultMaxDepth = 200
+
+// Options are the limits and allowances of a check.
+type Options struct {
+	// MaxDepth is how deep messages, groups and map entries may nest. The payload itself is level 1.
+	MaxDepth int
+	// AllowUnknownFields passes well-formed fields whose numbers the schema lacks.
+	AllowUnknownFields bool
+}
+
+// Scratch is the memory that checks reuse. The zero value is ready; it serves one goroutine at a time.
+type Scratch struct {
+	options Options
+	frames  []frame
+	seen    []uint64 // a bit for each required field of each message that is open
+}
+
+// frame is a message whose walk waits for that of one of its fields.
+type frame struct {
+	message *Message
+	end     int
+	tagAt   int    // where the field begins
+	endTag  uint64 // what closes the field, if it is a group
+}
+
+// Check returns nil if data is a valid encoding of the message.
+func (m *Message) Check(data []byte, o Options, s *Scratch) *payload.Fault {
+	if o.MaxDepth <= 0 {
+		o.MaxDepth = DefaultMaxDepth
+	}
+	s.options = o
+	fault := s.walk(m, data)
+	if fault != nil && m.other != nil && s.walk(m.other, data) == nil {
+		return nil
+	}
+	return fault
+}
+
+// walk is one loop with a stack of its own, since a call costs more than most fields do.
+// The length of data is the end of the innermost message, and its capacity is the end of the payload.
+func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
+	data = data[:len(data):len(data)]
+	s.frames, s.seen = s.frames[:0], s.seen[:0]
+	s.expectRequired(m)
+	pos := 0
+	for {
+		if uint(pos) >= uint(len(data)) {
+			depth := len(s.frames)
+			if depth > 0 && s.frames[depth-1].endTag != 0 {
+				return s.fault(groupNotClosed, m, data, pos, pos)
+			}
+			if m.required > 0 && !s.settleRequired(m) {
+				return s.fault(requiredMissing, m, data, pos, pos)
+			}
+			if depth == 0 {
+				return nil
+			}
+			outer := &s.frames[depth-1]
+			m, data, s.frames = outer.message, data[:outer.end], s.frames[:depth-1]
+			continue
+		}
+
+		tagAt := pos
+		tag := uint64(data[pos])
+		pos++
+		if tag >= 0x80 {
+			if uint(pos) < uint(len(data)) && data[pos] < 0x80 {
+				tag = tag&0x7f | uint64(data[pos])<<7
+				pos++
+			} else if tag, pos = readVarint(data, tagAt); pos < 0 {
+				return s.fault(badTag, m, data, tagAt, tagAt)
+			}
+		}
+		var next step
+		if tag < uint64(len(m.steps)) {
+			next = step(m.steps[tag])
+		}
+
+	dispatch:
+		if next.op() >= opText {
+			var length uint64
+			start := pos
+			if uint(pos) < uint(len(data)) && data[pos] < 0x80 {
+				length = uint64(data[pos])
+				start++
+			} else if length, start = readVarint(data, pos); start < 0 {
+				return s.fault(badVarint, m, data, tagAt, pos)
+			}
+			if length > uint64(len(data)-start) {
+				return s.fault(cutShort, m, data, tagAt, pos)
+			}
+			pos = start + int(length)
+
+			switch next.op() {
+			case opText:
+				if !payload.IsText(data[:cap(data)], start, pos) {
+					return s.fault(notText, m, data, tagAt, start)
+				}
+			case opMessage:
+				if !s.enter(frame{message: m, end: len(data), tagAt: tagAt}) {
+					return s.fault(tooDeep, m, data, tagAt, start)
+				}
+				m, data, pos = m.fields[next.field()].message, data[:pos], start
+				s.expectRequired(m)
+			case opBytes:
+			default:
+				if problem, at := checkPacked(next.op(), m.fields[next.field()].enum, data[:pos], start); problem != none {
+					return s.fault(problem, m, data[:pos], tagAt, at)
+				}
+			}
+			continue
+		}
+
+		switch next.op() {
+		case opVarint:
+			if uint(pos) < uint(len(data)) && data[pos] < 0x80 {
+				pos++
+			} else if end := skipVarint(data, pos); end >= 0 {
+				pos = end
+			} else {
+				return s.fault(badVarint, m, data, tagAt, pos)
+			}
+		case opFixed64:
+			if pos += 8; pos > len(data) {
+				return s.fault(cutShort, m, data, tagAt, tagAt)
+			}
+		case opFixed32:
+			if pos += 4; pos > len(data) {
+				return s.fault(cutShort, m, data, tagAt, tagAt)
+			}
+		case opEnum:
+			problem, end := checkEnum(m.fields[next.field()].enum, data, pos)
+			if problem != none {
+				return s.fault(problem, m, data, tagAt, pos)
+			}
+			pos = end
+		case opGroup, opUnknownGroup:
+			endTag := tag&^7 | uint64(protowire.EndGroupType)
+			if !s.enter(frame{message: m, end: len(data), tagAt: tagAt, endTag: endTag}) {
+				return s.fault(tooDeep, m, data, tagAt, pos)
+			}
+			if next.op() == opGroup {
+				m = m.fields[next.field()].message
+			} else {
+				m = anything
+			}
+			s.expectRequired(m)
+		case opEndGroup:
+			depth := len(s.frames)
+			if depth == 0 || s.frames[depth-1].endTag != tag {
+				return s.fault(strayEndGroup, m, data, tagAt, pos)
+			}
+			// The group is now a message that ends here.
+			s.frames[depth-1].endTag, data = 0, data[:pos]
+		case opRequired:
+			f := &m.fields[next.field()]
+			s.sawRequired(m, f)
+			next = newStep(f.opFor(protowire.Type(tag&7)), next.field())
+			goto dispatch
+		case opLookUp:
+			next = m.lookUp(tag, s.options.AllowUnknownFields)
+			goto dispatch
+		case opWrongWireType:
+			return s.fault(wrongWireType, m, data, tagAt, pos)
+		case opUnknownField:
+			return s.fault(unknownField, m, data, tagAt, pos)
+		default:
+			return s.fault(badTag, m, data, tagAt, tagAt)
+		}
+	}
+}
+
+// enter reports whether there is room for one more level.
+func (s *Scratch) enter(outer frame) bool {
+	if len(s.frames)+1 >= s.options.MaxDepth {
+		return false
+	}
+	s.frames = append(s.frames, outer)
+	return true
+}
