@@ -1,0 +1,85 @@
+package budget
+
+import (
+	"context"
+	"slices"
+)
+
+// Lease is the buffers of one job. One goroutine uses it, and may use it again after Release.
+type Lease struct {
+	ctx       context.Context
+	pool      *Pool
+	held      []holding
+	onReserve bool
+}
+
+type holding struct {
+	*buffer
+	shared bool
+}
+
+// Lease returns an empty lease, whose waits end with ctx.
+func (p *Pool) Lease(ctx context.Context) *Lease { return &Lease{ctx: ctx, pool: p} }
+
+// Grow returns a buffer with the contents of buf and at least the given capacity, and
+// waits if there is no room. If buf came from this lease, it is invalid afterwards.
+func (l *Lease) Grow(buf []byte, capacity int) ([]byte, error) {
+	if capacity <= cap(buf) {
+		return buf, nil
+	}
+	size := roundUp(capacity)
+	if !l.onReserve {
+		var err error
+		if l.onReserve, err = l.pool.take(l.ctx, size); err != nil {
+			return nil, err
+		}
+	}
+	return l.replace(buf, holding{newBuffer(size), !l.onReserve}), nil
+}
+
+// GrowIfSpare is Grow for memory that the caller can do without. It never waits.
+func (l *Lease) GrowIfSpare(buf []byte, capacity int) ([]byte, bool) {
+	if capacity <= cap(buf) {
+		return buf, true
+	}
+	size := roundUp(capacity)
+	if !l.pool.takeSpare(size) {
+		return buf, false
+	}
+	return l.replace(buf, holding{newBuffer(size), true}), true
+}
+
+// OnReserve reports whether others are kept waiting until this lease is released.
+func (l *Lease) OnReserve() bool { return l.onReserve }
+
+// Release gives back every buffer.
+func (l *Lease) Release() {
+	for _, h := range l.held {
+		l.drop(h)
+	}
+	clear(l.held)
+	l.held = l.held[:0]
+	if l.onReserve {
+		l.onReserve = false
+		<-l.pool.reserve
+	}
+}
+
+func (l *Lease) replace(old []byte, next holding) []byte {
+	grown := append(next.bytes[:0], old...)
+	if i := slices.IndexFunc(l.held, func(h holding) bool { return h.startsAt(old) }); i >= 0 {
+		l.drop(l.held[i])
+		l.held[i] = next
+	} else {
+		l.held = append(l.held, next)
+	}
+	return grown
+}
+
+func (l *Lease) drop(h holding) {
+	size := len(h.bytes)
+	h.recycle()
+	if h.shared {
+		l.pool.give(size)
+	}
+}

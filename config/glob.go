@@ -1,0 +1,67 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// Glob matches topic names, with *, ? and [a-z].
+type Glob string
+
+var (
+	globClass = regexp.MustCompile(`\[[^\]]*\]`)
+	globText  = regexp.MustCompile(`^[a-zA-Z0-9._*?-]+$`)
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler. A pattern that no topic can match is
+// an error, since its contract would protect nothing.
+func (g *Glob) UnmarshalText(text []byte) error {
+	// Shells negate a class with !, and path.Match with ^.
+	*g = Glob(strings.ReplaceAll(strings.TrimSpace(string(text)), "[!", "[^"))
+	if _, err := path.Match(string(*g), ""); err != nil || !globText.MatchString(g.withoutClasses()) {
+		return fmt.Errorf(`%q can match no topic; write a name or a glob such as "orders.*", or a list of them (not a regular expression)`, text)
+	}
+	return nil
+}
+
+// Matches reports whether the topic is one of the glob's.
+func (g Glob) Matches(topic string) bool {
+	matched, _ := path.Match(string(g), topic) // UnmarshalText has checked the pattern
+	return matched
+}
+
+// covers reports whether g surely matches every topic that other does.
+func (g Glob) covers(other Glob) bool {
+	onlyStars := !strings.ContainsAny(string(g), "?[")
+	otherIsName := !strings.ContainsAny(string(other), "*?[")
+	return g == other || (onlyStars || otherIsName) && g.Matches(other.withoutClasses())
+}
+
+func (g Glob) withoutClasses() string { return globClass.ReplaceAllString(string(g), "?") }
+
+// Unreachable describes each pattern that an earlier contract keeps from ever matching.
+func (c *Config) Unreachable() []error {
+	var findings []error
+	for i, contract := range c.Topics {
+		for _, glob := range contract.Match {
+			if earlier := firstCovering(c.Topics[:i], glob); earlier != nil {
+				findings = append(findings, contract.At.Key("match").Errorf(
+					"%q can never match: %q at %s comes first; move this entry above it, or remove it", glob, earlier.Name(), earlier.At.Position()))
+			}
+		}
+	}
+	return findings
+}
+
+func firstCovering(contracts []Contract, glob Glob) *Contract {
+	for i, contract := range contracts {
+		for _, earlier := range contract.Match {
+			if earlier.covers(glob) {
+				return &contracts[i]
+			}
+		}
+	}
+	return nil
+}
