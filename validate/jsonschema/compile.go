@@ -1,0 +1,99 @@
+package jsonschema
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	library "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"weir/validate/jsonschema/pattern"
+	"weir/validate/payload"
+)
+
+// maxSchemas counts subschemas, references included. The library takes quadratic time in it.
+const maxSchemas = 30_000
+
+var errTooManySchemas = fmt.Errorf("it has more than %d subschemas", maxSchemas)
+
+// Compile prepares a schema, which is draft-07 unless its $schema says otherwise.
+// refs holds all that it refers to, directly or not, by reference name. Nothing
+// else is read but the built-in metaschemas.
+func Compile(text string, refs []payload.Source) (*Program, error) {
+	if text == "true" {
+		return &Program{root: anything}, nil
+	}
+	program, err := compile(text, refs)
+	if err != nil {
+		return nil, fmt.Errorf("JSON Schema: %s", describe(err))
+	}
+	return program, nil
+}
+
+func compile(text string, refs []payload.Source) (*Program, error) {
+	sources := newSources(refs)
+	document, err := sources.readRoot(text)
+	if err != nil {
+		return nil, err
+	}
+	patterns := patterns{}
+	compiler := library.NewCompiler()
+	compiler.DefaultDraft(sources.draft)
+	compiler.UseLoader(sources)
+	compiler.UseRegexpEngine(patterns.parse)
+	if err := compiler.AddResource(rootURL, document); err != nil {
+		return nil, err
+	}
+	schema, err := compiler.Compile(rootURL)
+	if err != nil {
+		return nil, err
+	}
+	root, err := lower(schema, compiler, patterns)
+	if err != nil {
+		return nil, err
+	}
+	// Not the library's title, which it drops beside a $ref.
+	keywords, _ := document.(map[string]any)
+	title, _ := keywords["title"].(string)
+	return &Program{name: title, root: root}, nil
+}
+
+// describe puts the library's error on one line, without the URLs that we made up.
+func describe(err error) string {
+	var invalid *library.SchemaValidationError
+	var cause *library.ValidationError
+	text := err.Error()
+	if errors.As(err, &invalid) && errors.As(invalid.Err, &cause) {
+		for len(cause.Causes) > 0 {
+			cause = cause.Causes[0]
+		}
+		text = fmt.Sprintf("%s breaks its draft's rules %v", invalid.URL, cause)
+	}
+	return printable(strings.NewReplacer(rootURL+"# ", "it ", rootURL, "", baseURL, "").Replace(text))
+}
+
+// patterns lends the library our engine, and compiles each pattern of a schema once.
+type patterns map[string]*pattern.Pattern
+
+// maxPatternSteps bounds a match that the library makes against a custom metaschema.
+const maxPatternSteps = 1 << 23
+
+type libraryPattern struct{ *pattern.Pattern }
+
+func (p libraryPattern) MatchString(text string) bool {
+	matched, _ := p.Match([]byte(text), maxPatternSteps)
+	return matched
+}
+
+func (ps patterns) parse(source string) (library.Regexp, error) {
+	if ps[source] == nil {
+		compiled, err := pattern.Compile(source)
+		if err != nil {
+			return nil, err
+		}
+		ps[source] = compiled
+	}
+	return libraryPattern{ps[source]}, nil
+}
+
+func (ps patterns) get(re library.Regexp) *pattern.Pattern { return ps[re.String()] }
