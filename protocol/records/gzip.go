@@ -29,7 +29,7 @@ func (o *output) readGzip(src []byte) error {
 	if size > uint64(len(src))*gzipMaxRatio {
 		return errGzip
 	}
-	if err := o.reserve(size); err != nil {
+	if err := o.reserve(size, 0); err != nil {
 		return err
 	}
 	reader := gzipReaders.get()

@@ -142,7 +142,7 @@ func (o *output) readLZ4Block(block []byte, maxBlock int) error {
 		if size > maxBlock {
 			return errLZ4
 		}
-		if err := o.reserve(uint64(size)); err != nil {
+		if err := o.reserve(uint64(size), 0); err != nil {
 			return err
 		}
 		n, err = lz4.UncompressBlock(block, o.room(size))

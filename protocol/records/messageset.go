@@ -1,6 +1,9 @@
 package records
 
-import "hash/crc32"
+import (
+	"errors"
+	"hash/crc32"
+)
 
 // Where the fields of a magic 0 or 1 message lie, counted from its offset. Only magic 1 has a
 // timestamp; the key and the value follow.
@@ -12,6 +15,7 @@ const (
 
 var (
 	errMixedMagic    = invalid("its messages differ in magic")
+	errMessageCut    = corrupt("its last message is cut short")
 	errMessageFields = corrupt("a message's key and value do not add up to its length")
 	errWrapperKey    = invalid("a compressed message has a key of its own, which no consumer is shown")
 	errWrapperEmpty  = invalid("a compressed message holds no messages")
@@ -46,10 +50,15 @@ func cutBytes(data []byte) (field, rest []byte, ok bool) {
 // firstMessage cuts out the message that set starts with.
 func firstMessage(set []byte, magic int8) (message, error) {
 	m, err := firstEntry(set)
-	if err == nil && int8(m[atMagic]) != magic {
+	switch {
+	case errors.Is(err, ErrCut): // no further bytes would complete it
+		return nil, errMessageCut
+	case err != nil:
+		return nil, err
+	case int8(m[atMagic]) != magic:
 		return nil, errMixedMagic
 	}
-	return m, err
+	return m, nil
 }
 
 // soundMessage is firstMessage, with the message's CRC and lengths checked.
@@ -66,6 +75,9 @@ func soundMessage(set []byte, magic int8) (message, error) {
 	}
 	return m, nil
 }
+
+// checkedMessage is firstMessage for a set that is known to be sound.
+func checkedMessage(set []byte) message { return set[:afterLength+be.Uint32(set[atLength:])] }
 
 // extendToSet makes a view of a set's first message one of the whole set.
 func (b *Batch) extendToSet(set []byte) error {
@@ -146,7 +158,7 @@ func (o *output) unwrap(wrapper message, b *Batch) (count int, err error) {
 func inherit(set []byte, wrapper message, lastOffset int64) {
 	base := max(wrapper.offset()-lastOffset, 0)
 	for len(set) > 0 {
-		m, _ := firstMessage(set, 1)
+		m := checkedMessage(set)
 		be.PutUint64(m, uint64(base+m.offset()))
 		if wrapper[atMessageAttributes]&appendTimeBit != 0 {
 			copy(m[atMessageTimestamp:], wrapper[atMessageTimestamp:][:8])
@@ -157,7 +169,7 @@ func inherit(set []byte, wrapper message, lastOffset int64) {
 
 // nextMessage cannot fail, since openSet has checked every message.
 func (r *Reader) nextMessage() {
-	m, _ := firstMessage(r.data[r.at:], r.batch.Magic)
+	m := checkedMessage(r.data[r.at:])
 	record := &r.Record
 	record.Key, record.Value, _ = m.fields()
 	record.Offset, record.OffsetDelta, record.Timestamp = m.offset(), int32(r.index), -1

@@ -42,9 +42,12 @@ type Reader struct {
 func (r *Reader) Open(b Batch, space Space, maxBytes int) error {
 	*r = Reader{batch: b, space: space}
 	out := output{space: space, limit: min(max(maxBytes, 0), math.MaxInt32)}
-	if b.Magic < 2 {
+	switch {
+	case len(b.Raw) == 0:
+		r.err = errNoBatch
+	case b.Magic < 2:
 		r.err = r.openSet(&out)
-	} else {
+	default:
 		r.err = r.openBatch(&out)
 	}
 	return r.err
@@ -90,51 +93,50 @@ func (r *Reader) Next() bool {
 		return true
 	}
 
-	length, at := uvarint(r.data, r.at)
+	length, at := short(r.data, r.at)
+	if at == 0 {
+		length, at = uvarint(r.data, r.at)
+	}
 	end := uint64(at) + length>>1
 	if length&1 != 0 || end > uint64(len(r.data)) {
 		return r.fail("is missing, or longer than what is left of the batch")
 	}
-	data, record := r.data[:end], &r.Record
+	data, record := r.data[:end:end], &r.Record
 
-	timeDelta, at := uvarint(data, at+1) // after the attributes, which are unused
+	timeDelta, next := short(data, at+1) // after the attributes, which are unused
+	if next == 0 {
+		timeDelta, next = uvarint(data, at+1)
+	}
 	record.Timestamp = r.baseTime + unzigzag(timeDelta)&r.deltaMask
-	offsetDelta, at := uvarint(data, at)
+
+	offsetDelta, at := short(data, next)
+	if at == 0 {
+		offsetDelta, at = uvarint(data, next)
+	}
 	record.OffsetDelta = int32(unzigzag(offsetDelta))
 	record.Offset = r.batch.BaseOffset + unzigzag(offsetDelta)
-	length, at = uvarint(data, at)
-	record.Key, at = take(data, at, length)
-	length, at = uvarint(data, at)
-	record.Value, at = take(data, at, length)
 
-	headerCount, at := uvarint(data, at)
-	if headerCount == 0 {
-		record.HeaderCount, record.headers = 0, nil
-	} else {
-		at = record.readHeaders(data, at, headerCount)
+	if length, next = short(data, at); next == 0 {
+		length, next = uvarint(data, at)
 	}
-	if at != len(data) {
+	record.Key, at = take(data, next, length)
+	if length, next = short(data, at); next == 0 {
+		length, next = uvarint(data, at)
+	}
+	record.Value, at = take(data, next, length)
+
+	if at == len(data)-1 && data[at] == 0 {
+		record.HeaderCount, record.headers = 0, nil
+	} else if !record.readHeaders(data, at) {
 		return r.fail("has fields that are malformed or do not add up to its length")
 	}
 	// A broker stores an uncompressed batch's deltas unchecked, and consumers skip by them.
 	if offsetDelta != uint64(r.index)<<1 && (r.batch.produced || offsetDelta > math.MaxUint32) {
 		return r.fail("has an offset delta that is not its place in the batch")
 	}
-	r.at = at
+	r.at = len(data)
 	r.index++
 	return true
-}
-
-// readHeaders checks the headers that end data, given their count in zigzag form.
-func (r *Record) readHeaders(data []byte, at int, count uint64) (next int) {
-	if count&1 != 0 {
-		return len(data) + 1
-	}
-	r.HeaderCount, r.headers = int(count>>1), data[at:]
-	for count >>= 1; count > 0 && at <= len(data); count-- {
-		_, _, at = header(data, at)
-	}
-	return at
 }
 
 func (r *Reader) fail(cause string) bool {

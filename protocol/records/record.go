@@ -29,6 +29,19 @@ func (r *Record) Headers() iter.Seq2[[]byte, []byte] {
 	}
 }
 
+// readHeaders reports whether the rest of data, from at, is exactly a count and so many headers.
+func (r *Record) readHeaders(data []byte, at int) bool {
+	count, at := uvarint(data, at)
+	if count&1 != 0 || at > len(data) {
+		return false
+	}
+	r.HeaderCount, r.headers = int(count>>1), data[at:]
+	for count >>= 1; count > 0 && at <= len(data); count-- {
+		_, _, at = header(data, at)
+	}
+	return at == len(data)
+}
+
 // The functions below read at a position and return the position after what they read. On bad
 // bytes they return one past the end, at which every later read fails too: a caller checks once.
 
@@ -47,6 +60,20 @@ func uvarint(data []byte, at int) (value uint64, next int) {
 		}
 	}
 	return 0, len(data) + 1
+}
+
+// short is uvarint for the usual one or two bytes, without the loop. It returns 0 as the position
+// for anything else. One function that did both would be too large to inline.
+func short(data []byte, at int) (value uint64, next int) {
+	if uint(at) < uint(len(data)) {
+		if value = uint64(data[at]); value < 0x80 {
+			return value, at + 1
+		}
+		if at++; uint(at) < uint(len(data)) && data[at]-1 < 0x7f {
+			return value - 0x80 + uint64(data[at])<<7, at + 1
+		}
+	}
+	return 0, 0
 }
 
 func unzigzag(value uint64) int64 { return int64(value>>1) ^ -int64(value&1) }

@@ -48,7 +48,7 @@ const editOverhead = 5 * binary.MaxVarintLen32
 
 var (
 	errRewriteMagic = errors.New("only an open batch of magic 2 can be rewritten")
-	errEdits        = errors.New("edits must name records of the batch, once each and in ascending order")
+	errEdits        = errors.New("edits must have known ops and name records of the batch, once each and in ascending order")
 )
 
 // Rewrite returns a copy of the open magic 2 batch with the edits made, in the Space's memory.
@@ -64,13 +64,13 @@ func (r *Reader) Rewrite(edits []Edit, mode Mode) ([]byte, error) {
 	}
 	size, previous := headerSize+len(r.data)+editOverhead, -1
 	for _, edit := range edits {
-		if edit.Index <= previous || edit.Index >= r.count {
+		if edit.Index <= previous || edit.Index >= r.count || edit.Op > Blank {
 			return nil, errEdits
 		}
 		size, previous = size+edit.growth(), edit.Index
 	}
 	out := output{space: r.space, limit: math.MaxInt32}
-	if err := out.reserve(uint64(size)); err != nil {
+	if err := out.reserve(uint64(size), 0); err != nil {
 		return nil, err
 	}
 	out.buf = append(out.buf, b.Raw[:headerSize]...)

@@ -2,11 +2,9 @@ package records
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/snappy"
 )
 
 const (
@@ -34,18 +32,19 @@ func (o *output) readSnappy(src []byte) error {
 		return errXerial
 	}
 	var total uint64
+	var longest int
 	for rest := chunks; len(rest) > 0; {
 		var block []byte
 		if block, rest, ok = cutBytes(rest); !ok {
 			return errXerial
 		}
-		size, err := snappySize(block)
+		size, _, err := cutSnappySize(block)
 		if err != nil {
 			return err
 		}
-		total += size
+		total, longest = total+size, max(longest, len(block))
 	}
-	err := o.reserve(total)
+	err := o.reserve(total, longest+2*snappyPadding)
 	for err == nil && len(chunks) > 0 {
 		var block []byte
 		block, chunks, _ = cutBytes(chunks)
@@ -54,24 +53,27 @@ func (o *output) readSnappy(src []byte) error {
 	return err
 }
 
-// snappySize is the size that a block declares, if a block of its length can hold that much.
-func snappySize(block []byte) (uint64, error) {
-	size, n := binary.Uvarint(block)
-	if n <= 0 || size > uint64(len(block))*snappyMaxRatio {
-		return 0, errSnappy
+// cutSnappySize takes the size that a block declares, if a block of its length can hold that much.
+func cutSnappySize(block []byte) (size uint64, elements []byte, err error) {
+	size, at := uvarint(block, 0)
+	if at > len(block) || size > uint64(len(block))*snappyMaxRatio {
+		return 0, nil, errSnappy
 	}
-	return size, nil
+	return size, block[at:], nil
 }
 
 func (o *output) readSnappyBlock(block []byte) error {
-	size, err := snappySize(block)
+	size, elements, err := cutSnappySize(block)
 	if err != nil {
 		return err
 	}
-	if err := o.reserve(size); err != nil {
+	spare := len(elements) + 2*snappyPadding
+	if err := o.reserve(size, spare); err != nil {
 		return err
 	}
-	if _, err := snappy.DecodeStrict(o.room(int(size)), block); err != nil {
+	room := o.room(int(size) + spare)
+	copy(room[size+snappyPadding:], elements)
+	if !decodeSnappy(room, int(size)) {
 		return errSnappy
 	}
 	o.advance(int(size))

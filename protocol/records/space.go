@@ -20,12 +20,12 @@ type output struct {
 // left is how many more bytes the limit allows.
 func (o *output) left() int { return o.limit - len(o.buf) }
 
-// reserve makes room for n more bytes, or refuses them.
-func (o *output) reserve(n uint64) error {
+// reserve refuses n more bytes, or makes room for them and for some spare ones to work in.
+func (o *output) reserve(n uint64, spare int) error {
 	if n > uint64(o.left()) {
 		return o.tooLarge()
 	}
-	return o.grow(int(n))
+	return o.grow(int(n) + spare)
 }
 
 // grow makes room for n more bytes, whatever the limit. Doubling keeps the copying linear.
@@ -43,7 +43,7 @@ func (o *output) room(n int) []byte { return o.buf[len(o.buf) : len(o.buf)+n : l
 func (o *output) advance(n int) { o.buf = o.buf[:len(o.buf)+n] }
 
 func (o *output) append(data []byte) error {
-	if err := o.reserve(uint64(len(data))); err != nil {
+	if err := o.reserve(uint64(len(data)), 0); err != nil {
 		return err
 	}
 	o.buf = append(o.buf, data...)
