@@ -31,7 +31,7 @@ func (c Codec) check(magic int8) error {
 	return nil
 }
 
-// decompress appends what src holds.
+// decompress appends what src holds. As in compress, the codec is not None.
 func (o *output) decompress(codec Codec, magic int8, src []byte) error {
 	if err := codec.check(magic); err != nil {
 		return err
@@ -43,10 +43,9 @@ func (o *output) decompress(codec Codec, magic int8, src []byte) error {
 		return o.readSnappy(src)
 	case LZ4:
 		return o.readLZ4(src, magic)
-	case Zstd:
+	default:
 		return o.readZstd(src)
 	}
-	return o.append(src)
 }
 
 // compress appends src, in the framing that the compressed bytes of like have.
@@ -58,8 +57,7 @@ func (o *output) compress(codec Codec, src, like []byte) error {
 		return o.writeSnappy(src, isXerial(like))
 	case LZ4:
 		return o.writeLZ4(src)
-	case Zstd:
+	default:
 		return o.writeZstd(src)
 	}
-	return o.append(src)
 }

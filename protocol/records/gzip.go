@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -60,7 +61,7 @@ func (g *gzipReader) fill(dst, src []byte) bool {
 		return false
 	}
 	n, err := g.member.Read(g.beyond[:])
-	return n == 0 && err == io.EOF && g.src.Len() == 0
+	return n == 0 && errors.Is(err, io.EOF) && g.src.Len() == 0
 }
 
 func (o *output) writeGzip(src []byte) error {

@@ -27,7 +27,8 @@ func (s *harshSpace) Grow(buf []byte, capacity int) ([]byte, error) {
 	if s.grants--; s.refusal != nil && s.grants < 0 {
 		return nil, s.refusal
 	}
-	grown := append(bytes.Repeat([]byte{0xa5}, capacity)[:0:capacity], buf...)
+	grown := bytes.Repeat([]byte{0xa5}, capacity)[:len(buf):capacity]
+	copy(grown, buf)
 	clear(buf[:cap(buf)])
 	s.held += cap(grown) - cap(buf)
 	s.peak = max(s.peak, s.held)

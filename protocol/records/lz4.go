@@ -35,7 +35,7 @@ var (
 	errLZ4Checksum = invalid("a checksum or the content size in its LZ4 frame is wrong")
 	errLZ4After    = invalid("bytes follow the end of its LZ4 frame")
 
-	lz4Compressors = newPool(func() *lz4.Compressor { return new(lz4.Compressor) })
+	lz4Compressors = newPool(func() *lz4.CompressorCCompat { return new(lz4.CompressorCCompat) })
 )
 
 // lz4Frame is what a frame's header says.

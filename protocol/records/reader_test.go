@@ -17,7 +17,9 @@ import (
 	"weir/protocol/records"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/rcrowley/go-metrics.(*meterArbiter).tick")) // sarama's
+}
 
 func TestReaderYieldsWhatWasWritten(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))

@@ -1,5 +1,7 @@
 package records
 
+import "slices"
+
 // The snappy library has a fast decoder that also takes S2's extensions, which Kafka's readers
 // do not, and a strict one that is several times slower. This one is strict and fast: the block
 // lies behind its output in one buffer, so a literal and a copy are the same move from different
@@ -42,7 +44,7 @@ var snappyElements = func() (table [256]snappyElement) {
 
 // decodeSnappy fills buf[:size] from the elements that lie in buf between two paddings after it.
 func decodeSnappy(buf []byte, size int) bool {
-	buf = buf[:len(buf):len(buf)]
+	buf = slices.Clip(buf) // one bound to check, not two
 	in, end, out := size+snappyPadding, len(buf)-snappyPadding, 0
 	for in < end && out < size {
 		word := le.Uint64(buf[in : in+8])
