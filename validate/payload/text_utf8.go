@@ -46,28 +46,26 @@ var transitions = func() (rows [256]uint64) {
 
 // isUTF8 is utf8.Valid without its branch per character, which mixed scripts defeat.
 func isUTF8(text []byte) bool {
-	word := binary.LittleEndian.Uint64
-	whole := text
-	for len(text) > 32 && (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits == 0 {
-		text = text[32:]
-	}
-	for len(text) > 8 && word(text)&highBits == 0 {
-		text = text[8:]
-	}
-	if len(text) <= 8 && len(whole) >= 8 && word(whole[len(whole)-8:])&highBits == 0 {
-		return true
-	}
 	state := uint64(between)
-	for ; len(text) > 8; text = text[8:] {
-		if word(text)&highBits|(state&stateBits^between) == 0 {
+	if len(text) < 8 {
+		for _, b := range text {
+			state = step(state, b)
+		}
+		return state&stateBits == between
+	}
+	// The last word overlaps the one before. Shifting that part out pads it with NULs, which are text.
+	last := binary.LittleEndian.Uint64(text[len(text)-8:]) >> (-len(text) & 7 * 8)
+	for len(text) > 8 {
+		if len(text) > 64 && EndsAreASCII(text, 0, 32) && state&stateBits == between {
+			text = text[32:]
 			continue
 		}
 		state = step(step(step(step(state, text[0]), text[1]), text[2]), text[3])
 		state = step(step(step(step(state, text[4]), text[5]), text[6]), text[7])
+		text = text[8:]
 	}
-	for _, b := range text {
-		state = step(state, b)
-	}
+	state = step(step(step(step(state, byte(last)), byte(last>>8)), byte(last>>16)), byte(last>>24))
+	state = step(step(step(step(state, byte(last>>32)), byte(last>>40)), byte(last>>48)), byte(last>>56))
 	return state&stateBits == between
 }
 
