@@ -68,7 +68,7 @@ func (a *assembler) layOut(b body) routine {
 		}
 		p.places.sites = append(p.places.sites, site)
 	}
-	p.ops = append(p.ops, op{code: opEnd, lead: lead})
+	p.ops = append(p.ops, op{code: opEnd, lead: lead, arg: uint32(start)})
 	return routine{start: uint32(start), height: b.height}
 }
 

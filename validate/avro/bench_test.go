@@ -29,6 +29,9 @@ func workloads() []workload {
 			return join(long(1_790_000_000_000+r.Int64N(1e9)), letters(r, 8, 8), letters(r, 20, 30), long(r.Int64N(5000)),
 				optional(r, zeros(8)), long(0))
 		}},
+		{"prose", arrayOf(`"string"`), func(r *rand.Rand) []byte {
+			return join(long(4), letters(r, 70, 300), letters(r, 70, 300), letters(r, 70, 300), letters(r, 70, 300), long(0))
+		}},
 		wideWorkload(),
 		deepWorkload(),
 		{"list", linkedList, func(r *rand.Rand) (data []byte) {

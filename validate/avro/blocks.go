@@ -19,7 +19,7 @@ func (w *walker) blocks(data []byte, pos int, kind kind, items *routine, depth i
 		if pos < len(data) && data[pos] == 0 {
 			return pos + 1, nil
 		}
-		count, start, statedEnd, flaw := readBlockHead(data, pos)
+		count, size, start, flaw := readBlockHead(data, pos)
 		switch {
 		case flaw != none:
 			return 0, flaw.of(kind)
@@ -30,40 +30,41 @@ func (w *walker) blocks(data []byte, pos int, kind kind, items *routine, depth i
 		}
 		total += int(count)
 
-		// Items of one width are stepped over together, up to the last that fits, which stands for them all.
-		left := int(count)
+		// Items of one width are stepped over together. The last, or the first that does not fit, stands for them all.
+		left, from := int(count), start
 		if first := w.ops[items.start]; first.code == opEnd && depth+int(items.height) <= w.maxDepth {
 			skipped := left - 1
 			if first.lead > 0 {
 				skipped = min(skipped, (len(data)-start)/int(first.lead))
 			}
-			start, left = start+skipped*int(first.lead), left-skipped
+			from, left = start+skipped*int(first.lead), left-skipped
 		}
 		var fault *payload.Fault
-		pos, left, fault = w.run(data, start, items, left, depth)
+		pos, left, fault = w.run(data, from, items, left, depth)
 		switch {
 		case fault != nil && kind == kindMap:
 			return 0, fault.InEntry()
 		case fault != nil:
 			return 0, fault.InIndex(total - left)
-		case statedEnd != 0 && statedEnd != pos:
+		case size != unstated && size != int64(pos-start):
 			return 0, badBlockSize.of(kind)
 		}
 	}
 }
 
-// readBlockHead returns a block's item count and where its items start. A negative
-// count is followed by the block's size, which gives statedEnd; otherwise that is zero.
-func readBlockHead(data []byte, pos int) (count uint64, start, statedEnd int, _ flaw) {
+const unstated = -1
+
+// readBlockHead returns a block's item count, the size that follows a negative count, and where the items start.
+func readBlockHead(data []byte, pos int) (count uint64, size int64, start int, _ flaw) {
 	signed, start, flaw := readLong(data, pos)
 	if flaw == past64Bits {
 		flaw = badCount
 	}
 	if signed >= 0 {
-		return uint64(signed), start, 0, flaw
+		return uint64(signed), unstated, start, flaw
 	}
-	if start, statedEnd, flaw = readSpan(data, start); flaw == badLength {
+	if size, start, flaw = readLong(data, start); flaw == past64Bits || size < 0 {
 		flaw = badBlockSize
 	}
-	return -uint64(signed), start, statedEnd, flaw
+	return -uint64(signed), size, start, flaw
 }

@@ -21,7 +21,7 @@ type body struct {
 }
 
 var plainOps = map[kind]op{
-	kindBoolean: {code: opBoolean}, kindInt: {code: opInt}, kindLong: {code: opLong},
+	kindBoolean: {code: opBoolean}, kindInt: {code: opInt, arg: 4}, kindLong: {code: opLong, arg: 8},
 	kindFloat: {code: opFixed, arg: 4}, kindDouble: {code: opFixed, arg: 8},
 	kindBytes: {code: opBytes}, kindString: {code: opString}, kindUUID: {code: opUUID},
 	kindTimeMillis: {code: opTimeMillis}, kindTimeMicros: {code: opTimeMicros}, kindBigDecimal: {code: opBigDecimal},
@@ -131,8 +131,15 @@ func (a *assembler) flattenOptional(other *node, encodedNull uint16) (body, bool
 		return body{}, false
 	}
 	present := value.leaves[0]
-	if present.op.code == opFixed {
-		return single(present.kind, op{code: opOptionalFixed, aux: encodedNull, arg: present.op.arg}), true
+	choice := op{code: opOptional, aux: encodedNull, arg: present.op.arg}
+	switch present.op.code {
+	case opFixed:
+		choice.code = opOptionalFixed
+		return single(present.kind, choice), true
+	case opString:
+		choice.code = opOptionalString
+	case opInt, opLong:
+		choice.code = opOptionalNumber
 	}
-	return body{leaves: []leaf{{op: op{code: opOptional, aux: encodedNull}, kind: kindUnion}, present}}, true
+	return body{leaves: []leaf{{op: choice, kind: kindUnion}, present}}, true
 }

@@ -63,3 +63,16 @@ func blob(content []byte) []byte   { return join(long(int64(len(content))), cont
 func text(content string) []byte   { return blob([]byte(content)) }
 func zeros(n int) []byte           { return make([]byte, n) }
 func join(pieces ...[]byte) []byte { return slices.Concat(pieces...) }
+
+func decimal(precision int) string {
+	return with(logical("bytes", "decimal"), fmt.Sprintf(`"precision":%d`, precision))
+}
+
+// enum lacks a name.
+func enum(size int) string {
+	symbols := make([]string, size)
+	for i := range symbols {
+		symbols[i] = fmt.Sprintf(`"S%d"`, i)
+	}
+	return `{"type":"enum","symbols":[` + strings.Join(symbols, ",") + `]}`
+}

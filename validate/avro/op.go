@@ -12,17 +12,19 @@ type op struct {
 type opcode uint8
 
 const (
-	opEnd    opcode = iota // closes a routine
+	opEnd    opcode = iota // closes a routine; arg: where it starts
 	opString               // also a map key
-	opInt
-	opLong
+	opInt                  // arg: up to how many bytes any encoding is in range
+	opLong                 // arg: the same
 	opBoolean
 	opEnum // arg: how many symbols
 	opBytes
 	opUUID
-	opFixed         // arg: bytes, too many for a lead
-	opOptional      // a union of null and the next op; aux: null's index as encoded
-	opOptionalFixed // a union of null and arg bytes; aux: as above
+	opFixed          // arg: bytes, too many for a lead
+	opOptional       // a union of null and the next op; aux: null's index as encoded
+	opOptionalString // opOptional before opString
+	opOptionalNumber // opOptional before opInt or opLong; arg: that one's arg
+	opOptionalFixed  // a union of null and arg bytes; aux: as above
 	opTimeMillis
 	opTimeMicros
 	opDecimal      // arg: precision

@@ -2,12 +2,14 @@ package avro
 
 import "weir/validate/payload"
 
-// scalar checks a value with no other inside it, of which at least a byte is there, and returns its end.
+// scalar checks a value with no other inside it, and returns its end.
 func (p *Program) scalar(data []byte, pos int, op op) (end int, flaw flaw) {
 	var number int64
 	switch op.code {
 	case opBoolean:
-		return pos + 1, notBoolean.when(data[pos] > 1)
+		if end, flaw = readFixed(data, pos, 1); flaw == none {
+			flaw = notBoolean.when(data[pos] > 1)
+		}
 	case opInt:
 		_, end, flaw = readInt(data, pos)
 	case opLong:

@@ -1,12 +1,10 @@
 package avro
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"weir/validate/payload"
 )
 
+// A walker is one call of Check.
 type walker struct {
 	*Program
 	*Scratch
@@ -18,66 +16,31 @@ func (w *walker) run(data []byte, pos int, r *routine, count, depth int) (end, l
 	if depth+int(r.height) > w.maxDepth {
 		return 0, count, tooDeep(w.maxDepth)
 	}
-	ops := w.ops
-	for pc := int(r.start); ; pc++ {
-		op := &ops[pc]
-		pos += int(op.lead)
-		if uint(pos) >= uint(len(data)) {
-			if op.code == opEnd && pos == len(data) {
-				if count--; count == 0 {
-					return pos, 0, nil
-				}
-				pc = int(r.start) - 1
-				continue
-			}
-			return 0, count, w.ranOut(pc, pos-len(data))
-		}
-		first := data[pos]
-		switch op.code {
-		case opEnd:
+	for pc := int(r.start); ; {
+		pc, pos, count = skim(w.ops, data, pc, pos, count)
+		op := w.ops[pc]
+		switch pos += int(op.lead); {
+		case pos > len(data):
+			site := w.places.siteAt(pc, int(op.lead)-(pos-len(data)))
+			return 0, count, w.places.locate(cutShort.of(site.kind), site.path)
+		case op.code == opEnd:
 			if count--; count == 0 {
 				return pos, 0, nil
 			}
-			pc = int(r.start) - 1
-			continue
-		case opString:
-			if end := pos + 1 + int(first>>1); first&0x81 == 0 && end <= len(data) && payload.IsText(data, pos+1, end) {
-				pos = end
-				continue
+			pc = int(r.start)
+		default:
+			var fault *payload.Fault
+			if pos, pc, fault = w.step(data, pos, pc, depth); fault != nil {
+				return 0, count, fault
 			}
-		case opInt, opLong:
-			if pos+8 <= len(data) {
-				if size := bits.TrailingZeros64(^binary.LittleEndian.Uint64(data[pos:])&highBits) / 8; size < 4 {
-					pos += size + 1
-					continue
-				}
-			}
-		}
-		var fault *payload.Fault
-		if pos, pc, fault = w.step(data, pos, pc, depth); fault != nil {
-			return 0, count, fault
 		}
 	}
 }
 
-// ranOut explains an op whose lead ends so many bytes past the data, or with it.
-func (w *walker) ranOut(pc, past int) *payload.Fault {
+// step carries out one op in full, its lead apart, and returns where its value ends and which op is next.
+func (w *walker) step(data []byte, pos, pc, depth int) (end, next int, fault *payload.Fault) {
 	op := w.ops[pc]
-	site := w.places.siteAt(pc, int(op.lead)-past)
-	flaw, kind := cutShort, site.kind
-	switch {
-	case past > 0:
-	case op.code == opEndless:
-		flaw = endless
-	case op.code == opOptionalFixed:
-		kind = kindUnion
-	}
-	return w.places.locate(flaw.of(kind), site.path)
-}
-
-func (w *walker) step(data []byte, pos, pc, depth int) (end, last int, fault *payload.Fault) {
-	op := w.ops[pc]
-	depth += int(op.aux)
+	depth += int(op.aux) // only the ops that nest use it
 	var flaw flaw
 	var index int
 	switch op.code {
@@ -92,7 +55,7 @@ func (w *walker) step(data []byte, pos, pc, depth int) (end, last int, fault *pa
 		if index, end, flaw = readIndex(data, pos, branches[0].branches); flaw == none {
 			end, _, fault = w.run(data, end, &branches[index], 1, depth)
 		}
-	case opOptional:
+	case opOptional, opOptionalString, opOptionalNumber:
 		if index, end, flaw = readIndex(data, pos, 2); flaw == none && 2*index == int(op.aux) {
 			pc++
 		}
@@ -106,7 +69,7 @@ func (w *walker) step(data []byte, pos, pc, depth int) (end, last int, fault *pa
 		end, flaw = w.scalar(data, pos, op)
 	}
 	if fault == nil && flaw == none {
-		return end, pc, nil
+		return end, pc + 1, nil
 	}
 	site := w.places.siteAt(pc, int(op.lead))
 	if fault == nil {
