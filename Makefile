@@ -1,0 +1,17 @@
+# The JSON Schema Test Suite is not part of this project. Its test runs when this variable names a copy.
+interop_tags := interop$(if $(WEIR_JSON_SCHEMA_SUITE), suite)
+
+.PHONY: test lint interop bench
+
+test:
+	go test ./...
+
+lint:
+	.ci/lint
+
+# Most of these tests only wait, so more of them run at once than there are cores.
+interop:
+	e2e/with-tools go test -tags '$(interop_tags)' -count 1 -parallel 12 -timeout 20m $(TESTFLAGS) ./e2e/... ./validate/...
+
+bench:
+	go run ./bench

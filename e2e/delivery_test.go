@@ -1,0 +1,143 @@
+//go:build interop
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/e2e/drivers"
+	"weir/internal/kafkabed"
+)
+
+// leeway is what the client itself costs, when it pipelines.
+func (c client) leeway() leeway {
+	if c.has(failsBroadly) {
+		return failedStored | disorder
+	}
+	return exactly
+}
+
+func TestPromise2AcknowledgedMeansStored_PipelinedOverManyPartitions(t *testing.T) {
+	forIdempotence(t, func(t *testing.T, c client, idempotent bool) {
+		const partitions = 6 // two on each broker
+		tr := newTrial(t, mainGateway(t), "reject", spread(partitions))
+		settings := tr.settings()
+		settings.Idempotent, settings.Pipelined = idempotent, true
+		pipelines := idempotent && c.has(pipelinesIdempotent) || !idempotent && c.has(pipelinesPlain)
+		watch := tr.gateway.cluster.Traffic.Watch(settings.ClientID)
+		if pipelines {
+			watch.SlowUntilPipelined()
+		}
+		p := tr.open(c, settings)
+
+		valid := strings.Repeat(".", 20*partitions)
+		p.deliver(tr.orders(partitions, valid), drivers.NoTransaction)
+		// Bad records first, amid and last on a partition, while each broker's other partition has none.
+		mixed := []byte(valid)
+		for _, at := range []int{0, 9*partitions + 1, 14*partitions + 1, 19*partitions + 5} {
+			mixed[at] = 'x'
+		}
+		p.send(tr.orders(partitions, string(mixed)), drivers.NoTransaction)
+		if idempotent && c.has(diesOfRefusal) {
+			p.send(tr.orders(partitions, valid), drivers.NoTransaction)
+		} else {
+			p.deliver(tr.orders(partitions, valid), drivers.NoTransaction)
+		}
+		tr.reconcile(c.leeway())
+
+		requests := watch.Exchanges(kmsg.Produce)
+		if pipelines && !slices.ContainsFunc(requests, isPipelined) {
+			t.Error("the broker never had two requests at once")
+		}
+		if c.has(manyPartitions) && !slices.ContainsFunc(requests, hasManyPartitions) {
+			t.Error("no request held several partitions")
+		}
+	})
+}
+
+func isPipelined(e kafkabed.Exchange) bool       { return e.Ahead > 0 }
+func hasManyPartitions(e kafkabed.Exchange) bool { return len(e.Produce.Topics[0].Partitions) > 1 }
+
+func TestPromise2AcknowledgedMeansStored_InTransactions(t *testing.T) {
+	forClients(t, idempotence, func(t *testing.T, c client) {
+		partitions := 6
+		if c.has(commandLine) {
+			partitions = 1
+		}
+		tr := newTrial(t, mainGateway(t), "reject", spread(partitions))
+		settings := tr.settings()
+		settings.Idempotent, settings.TransactionalID = true, settings.ClientID
+		p := tr.open(c, settings)
+
+		valid := strings.Repeat(".", 12)
+		p.deliver(tr.orders(partitions, valid), drivers.Commit)
+		refused := p.send(tr.orders(partitions, "...x........"), drivers.Commit)
+		if refused.Committed || refused.Results[3].Error == "" {
+			t.Fatalf("a transaction with a bad record gave %+v", refused)
+		}
+		if c.has(diesOfRefusal) {
+			p.close()
+			p = tr.open(c, settings)
+		} else if refused.EndError != "" {
+			t.Fatalf("the transaction could not be aborted: %s", refused.EndError)
+		}
+		if !c.has(commandLine) {
+			p.deliver(tr.orders(partitions, valid), drivers.Abort)
+		}
+		p.deliver(tr.orders(partitions, valid), drivers.Commit)
+
+		tr.reconcile(exactly)
+		tr.consume(c, tr.settings())
+		uncommitted, err := tr.gateway.cluster.Read(bounded(t), tr.topic, false)
+		must(t, err)
+		for _, record := range uncommitted {
+			if isBad(string(record.Key)) {
+				t.Errorf("%s is in the log, for a consumer that reads uncommitted records", record.Key)
+			}
+		}
+	})
+}
+
+func TestPromise2AcknowledgedMeansStored_AcrossLeaderChanges(t *testing.T) {
+	forIdempotence(t, func(t *testing.T, c client, idempotent bool) {
+		tr := newTrial(t, mainGateway(t), "reject", [][]int32{{0, 1, 2}})
+		settings := tr.settings()
+		settings.Idempotent, settings.Pipelined = idempotent, true
+		p := tr.open(c, settings)
+		valid := strings.Repeat(".", 12)
+		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
+
+		// The first move happens while the client is idle, so its next request surely goes to a former leader.
+		must(t, tr.gateway.cluster.MoveLeader(bounded(t), tr.topic, 0, []int32{1, 2, 0}))
+		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
+
+		// The second happens under traffic, with bad records in it.
+		traffic := "....x......."
+		if idempotent && c.has(diesOfRefusal) {
+			traffic = valid
+		}
+		ctx, moved := bounded(t), make(chan error, 1)
+		go func() { moved <- tr.gateway.cluster.MoveLeader(ctx, tr.topic, 0, []int32{2, 0, 1}) }()
+		await(t, func(context.Context) error {
+			p.send(tr.orders(1, traffic), drivers.NoTransaction)
+			if len(moved) == 0 {
+				return errors.New("the leader has not moved")
+			}
+			return nil
+		})
+		must(t, <-moved)
+		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
+
+		if idempotent {
+			tr.reconcile(c.leeway())
+		} else {
+			tr.reconcile(c.leeway() | repeats)
+		}
+	})
+}

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Installs pinned tools into the cache. Source this file from bash.
+
+# shellcheck disable=SC2034 # for the scripts that source this one
+pins=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
+mkdir -p "$cache"
+
+# cached NAME INSTALLER FILE... prints the folder that `INSTALLER FOLDER FILE...` has filled.
+# The folder is named after the files' content, so a changed pin installs anew.
+cached() (
+  set -euo pipefail
+  name=$1 installer=$2
+  shift 2
+  folder=$cache/$name-$(cat "$@" "${BASH_SOURCE[0]}" | sha256sum | cut -c1-12)
+  exec 9>"$cache/$name.lock"
+  flock 9
+  if [ ! -e "$folder/.complete" ]; then
+    echo "installing $name in $folder" >&2
+    rm -rf "$folder"
+    mkdir "$folder"
+    "$installer" "$folder" "$@" >&2
+    touch "$folder/.complete"
+  fi
+  echo "$folder"
+)
+
+# install_jars copies the class path of the pom's profile that the folder is named after.
+install_jars() {
+  local profile=${1##*/}
+  mvn --quiet --batch-mode --file "$2" --activate-profiles "${profile%-*}" \
+    dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$1"
+}
+
+install_python() {
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+}
+
+install_node() {
+  cp "$2" "$3" "$1"
+  npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+# need COMMAND PACKAGE installs a Debian package if its command is missing.
+need() {
+  command -v "$1" >/dev/null && return
+  if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+    echo "$1 is missing: install it (on Debian: sudo apt-get install $2)" >&2
+    return 1
+  fi
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2" >&2
+}
