@@ -15,7 +15,7 @@ type Lease struct {
 
 type holding struct {
 	*buffer
-	shared bool
+	shared, kept bool
 }
 
 // Lease returns an empty lease, whose waits end with ctx.
@@ -34,7 +34,7 @@ func (l *Lease) Grow(buf []byte, capacity int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return l.replace(buf, holding{newBuffer(size), !l.onReserve}), nil
+	return l.replace(buf, holding{buffer: newBuffer(size), shared: !l.onReserve}), nil
 }
 
 // GrowIfSpare is Grow for memory that the caller can do without. It never waits.
@@ -46,20 +46,39 @@ func (l *Lease) GrowIfSpare(buf []byte, capacity int) ([]byte, bool) {
 	if !l.pool.takeSpare(size) {
 		return buf, false
 	}
-	return l.replace(buf, holding{newBuffer(size), true}), true
+	return l.replace(buf, holding{buffer: newBuffer(size), shared: true}), true
 }
 
 // OnReserve reports whether others are kept waiting until this lease is released.
 func (l *Lease) OnReserve() bool { return l.onReserve }
 
-// Release gives back every buffer.
-func (l *Lease) Release() {
-	for _, h := range l.held {
-		l.drop(h)
+// Keep copies data to a buffer that outlasts Trim.
+func (l *Lease) Keep(data []byte) ([]byte, error) {
+	kept, err := l.Grow(nil, max(1, len(data)))
+	if err != nil {
+		return nil, err
 	}
-	clear(l.held)
-	l.held = l.held[:0]
-	if l.onReserve {
+	l.held[len(l.held)-1].kept = true
+	return append(kept, data...), nil
+}
+
+// Trim gives back every buffer but those from Keep.
+func (l *Lease) Trim() { l.release(false) }
+
+// Release gives back every buffer.
+func (l *Lease) Release() { l.release(true) }
+
+func (l *Lease) release(all bool) {
+	needsReserve := false
+	l.held = slices.DeleteFunc(l.held, func(h holding) bool {
+		if h.kept && !all {
+			needsReserve = needsReserve || !h.shared
+			return false
+		}
+		l.drop(h)
+		return true
+	})
+	if l.onReserve && !needsReserve {
 		l.onReserve = false
 		<-l.pool.reserve
 	}

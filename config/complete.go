@@ -10,7 +10,7 @@ import (
 
 // complete fills in the defaults that depend on other settings, and checks settings against each other.
 func (c *Config) complete() error {
-	if err := cmp.Or(c.Upstream.check(c.Listen), c.Registry.check(), c.Limits.complete()); err != nil {
+	if err := cmp.Or(c.Registry.check(), c.Limits.complete()); err != nil {
 		return err
 	}
 	for i := range c.Listen {

@@ -17,6 +17,8 @@ import (
 // Overrides are the settings that the command line can give. They outrank the file.
 type Overrides struct {
 	Upstream, Registry, Listen, Advertise, Admin, Mode string
+	// NoCluster is for a command that talks to no broker.
+	NoCluster bool
 }
 
 // Load reads and checks a file. With no file, the overrides are all there is.
@@ -47,6 +49,11 @@ func Parse(file, text string, overrides Overrides) (*Config, error) {
 	}
 	if err := overrides.apply(d, config); err != nil {
 		return nil, err
+	}
+	if !overrides.NoCluster {
+		if err := config.Upstream.check(config.Listen); err != nil {
+			return nil, err
+		}
 	}
 	return config, config.complete()
 }

@@ -1,0 +1,75 @@
+// Command weir is a Kafka proxy that holds every record to its topic's contract.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"weir/config"
+)
+
+const (
+	exitFinding = 1
+	exitUsage   = 2
+)
+
+// errFindings ends a command that has already printed what it found.
+var errFindings = errors.New("findings")
+
+// usageError is a wrong call.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	root := &cobra.Command{
+		Use:           "weir",
+		Short:         "A Kafka proxy that holds every record to its topic's contract",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), versionCommand())
+
+	// Whatever fails before a command starts is a wrong call.
+	started := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateRequiredFlags()
+		started = err == nil
+		return err
+	}
+	command, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return exitFinding
+	case !started:
+		fmt.Fprintf(os.Stderr, "weir: %v; see '%s --help'\n", err, command.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(os.Stderr, "weir:", err)
+	if errors.As(err, new(usageError)) || errors.As(err, new(*config.Error)) {
+		return exitUsage
+	}
+	return exitFinding
+}
+
+func newLogger(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+}
+
+// untilSignal ends on the first SIGINT or SIGTERM. A second one ends the process.
+func untilSignal() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"weir/audit"
+	"weir/config"
+	"weir/proxy"
+)
+
+func serveCommand() *cobra.Command {
+	var from source
+	command := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the proxy",
+		Example: "  weir serve --upstream kafka:9092 --registry http://registry:8081\n  weir serve --config weir.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			settings, err := from.load()
+			if err != nil {
+				return err
+			}
+			// A log that nobody reads is an error to handle, not a reason to die.
+			signal.Ignore(syscall.SIGPIPE)
+			ctx := untilSignal()
+			return serve(ctx, settings, os.Stdout, newLogger(slog.LevelInfo), func(*proxy.Server) error {
+				<-ctx.Done()
+				return nil
+			})
+		},
+	}
+	from.addFlags(command)
+	flag(command, &from.Listen, "listen", "the bootstrap `address`; broker N is on its port + 1 + N; default 127.0.0.1:19092")
+	flag(command, &from.Advertise, "advertise", "the `host` that clients are told; default the listening host")
+	flag(command, &from.Admin, "admin", "the `address` of /healthz and /readyz; default 127.0.0.1:19080")
+	flag(command, &from.Mode, "mode", "enforce, or observe to only watch")
+	return command
+}
+
+// serve runs the proxy for as long as the given function does.
+func serve(ctx context.Context, settings *config.Config, events io.Writer, logger *slog.Logger, while func(*proxy.Server) error) error {
+	contracts, err := openPolicy(settings, logger)
+	if err != nil {
+		return err
+	}
+	defer contracts.close()
+	log := audit.NewLog(events, logger)
+	defer log.Close()
+
+	socket, err := net.Listen("tcp", settings.Admin.Address.String())
+	if err != nil {
+		return fmt.Errorf("%w; free the port, or change admin.address (--admin)", err)
+	}
+	defer socket.Close()
+	server, err := proxy.Start(proxy.Options{Settings: settings, Policy: contracts.Policy, Events: log, Logger: logger})
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	admin := &http.Server{Handler: probes(server), ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
+	go admin.Serve(socket) //nolint:errcheck // it returns only once it is closed
+	defer admin.Close()
+
+	logger.Info("listening", "address", server.Addresses()[0], "admin", socket.Addr(), "mode", settings.Mode)
+	warnOfGaps(ctx, settings, contracts, logger)
+	return while(server)
+}
+
+func probes(server *proxy.Server) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		// The reason is in the log. It names brokers' addresses, which are not for clients.
+		if server.Ready() != nil {
+			http.Error(w, "not ready; see weir's log", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return mux
+}
+
+func warnOfGaps(ctx context.Context, settings *config.Config, contracts *judging, logger *slog.Logger) {
+	for _, finding := range settings.Unreachable() {
+		logger.Warn(finding.Error())
+	}
+	if contracts.schemas == nil {
+		if len(settings.Topics) == 0 {
+			logger.Warn("no registry and no topics, so nothing is checked; set registry.url (--registry)")
+		}
+		return
+	}
+	go func() {
+		if err := pingRegistry(ctx, contracts); err != nil && ctx.Err() == nil {
+			logger.Error(err.Error())
+		}
+	}()
+}

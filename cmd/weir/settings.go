@@ -1,0 +1,61 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"weir/config"
+	"weir/policy"
+	"weir/validate"
+)
+
+// source is where a command's settings come from: flags, then the environment, then the file.
+type source struct {
+	file string
+	config.Overrides
+}
+
+func (s *source) addFlags(command *cobra.Command) {
+	flag(command, &s.file, "config", "the YAML `file`")
+	flag(command, &s.Registry, "registry", "the Schema Registry's `URL`")
+	if !s.NoCluster {
+		flag(command, &s.Upstream, "upstream", "brokers to start from, as `HOST:PORT`, with commas between")
+	}
+}
+
+// flag keeps the variable's value out of --help, since a URL may hold a password.
+func flag(command *cobra.Command, into *string, name, usage string) {
+	variable := "WEIR_" + strings.ToUpper(name)
+	command.Flags().StringVar(into, name, "", usage+" (or "+variable+")")
+	*into = os.Getenv(variable)
+}
+
+func (s *source) load() (*config.Config, error) { return config.Load(s.file, s.Overrides) }
+
+// judging is a policy, and the registry behind it.
+type judging struct {
+	*policy.Policy
+	schemas *validate.Schemas
+}
+
+func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) {
+	schemas, err := policy.OpenRegistry(&settings.Registry, logger)
+	if err != nil {
+		return nil, err
+	}
+	j := &judging{schemas: schemas}
+	if j.Policy, err = policy.New(settings, schemas); err != nil {
+		j.close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *judging) close() {
+	if j.schemas != nil {
+		j.schemas.Close()
+	}
+}

@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"time"
+
+	"weir/config"
+	"weir/validate"
+	"weir/validate/registry"
+)
+
+// Contract is what applies to one topic.
+type Contract struct {
+	Topic string
+	// Name is the entry's match, or "default".
+	Name   string
+	Action config.Action
+
+	entry      *entry
+	key, value part
+	refresh    time.Duration
+	maxBytes   int
+}
+
+// part is how a key or a value is checked.
+type part struct {
+	checker *validate.Checker // nil where nothing is asked
+	// With ifRegistered, the checker applies only while its subject exists, and otherwise applies instead.
+	ifRegistered bool
+	otherwise    *validate.Checker
+}
+
+// Checks reports whether the contract could find fault with a record.
+func (c *Contract) Checks() bool { return c.key.checker != nil || c.value.checker != nil }
+
+// Watches reports whether the contract never delays or refuses.
+func (c *Contract) Watches() bool { return c.Action == config.Audit }
+
+func (p *Policy) apply(e *entry, topic string) *Contract {
+	contract := &Contract{
+		Topic:    topic,
+		Name:     cmp.Or(e.Name(), "default"),
+		Action:   e.OnViolation,
+		entry:    e,
+		refresh:  time.Duration(p.settings.Registry.Refresh),
+		maxBytes: int(p.settings.Limits.BatchBytes),
+	}
+	if p.Observing() {
+		contract.Action = config.Audit
+	}
+	if e != p.fallback || !leftOutOfDefault(topic) {
+		contract.key = p.part(topic, validate.Key, &e.Key, e.keyFile)
+		contract.value = p.part(topic, validate.Value, &e.Value, e.valueFile)
+	}
+	return contract
+}
+
+var namings = map[config.Strategy]validate.Naming{config.ByRecord: validate.ByRecord, config.ByTopicRecord: validate.ByTopicRecord}
+
+func (p *Policy) part(topic string, which validate.Part, settings *config.Part, file *validate.Schema) part {
+	var justJSON *validate.Checker
+	if settings.Format == config.JSON && settings.Framing == config.NoFraming {
+		justJSON = &validate.Checker{Part: which, Unframed: true, Local: p.anyJSON, MaxDepth: p.settings.Limits.Depth}
+	}
+	if settings.Schema == config.NoSchema {
+		return part{checker: justJSON}
+	}
+	checker := &validate.Checker{
+		Part:               which,
+		Topic:              topic,
+		Format:             formatOf(topic, which, settings.Format),
+		Schemas:            p.schemas,
+		Context:            settings.Context,
+		Naming:             namings[settings.Subjects.Strategy],
+		Subjects:           settings.Subjects.List,
+		Unframed:           settings.Framing == config.NoFraming,
+		Message:            settings.Message,
+		MaxDepth:           p.settings.Limits.Depth,
+		AllowUnknownFields: settings.UnknownFields == config.AllowUnknown,
+	}
+	if file != nil {
+		checker.Local, checker.File = file, filepath.Base(string(settings.File))
+	} else if settings.Subjects.Strategy == config.ByTopic {
+		checker.Subjects = []string{topic + "-" + string(which)}
+	}
+	return part{checker: checker, ifRegistered: settings.Schema == config.IfRegistered, otherwise: justJSON}
+}
+
+var formatsBySuffix = map[string]registry.Format{".avro": registry.Avro, ".protobuf": registry.Protobuf, ".json": registry.JSON}
+
+// formatOf returns the empty format for any. A topic's suffix speaks of its values only.
+func formatOf(topic string, which validate.Part, format config.Format) registry.Format {
+	switch {
+	case format == "" && which == validate.Value:
+		return formatsBySuffix[path.Ext(topic)]
+	case format == config.AnyFormat:
+		return ""
+	}
+	return registry.Format(format)
+}

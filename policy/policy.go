@@ -1,0 +1,100 @@
+// Package policy holds topics' contracts: a batch goes in, and a verdict comes out.
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"weir/config"
+	"weir/validate"
+)
+
+// Contracts are remembered for this many topics; clients choose the names.
+const maxRemembered = 100_000
+
+// Policy is every contract. It never changes, and goroutines may share it.
+type Policy struct {
+	settings *config.Config
+	schemas  *validate.Schemas
+	entries  []*entry
+	fallback *entry
+	anyJSON  *validate.Schema
+
+	mu         sync.RWMutex
+	remembered map[string]*Contract
+}
+
+// entry is a contract as the file gives it, before it is applied to a topic.
+type entry struct {
+	*config.Contract
+	keyFile, valueFile *validate.Schema
+}
+
+// New compiles the policy, with the schema files that it names. Schemas is nil where there is no registry.
+func New(settings *config.Config, schemas *validate.Schemas) (*Policy, error) {
+	p := &Policy{
+		settings:   settings,
+		schemas:    schemas,
+		fallback:   &entry{Contract: settings.DefaultContract()},
+		remembered: map[string]*Contract{},
+	}
+	var err error
+	if p.anyJSON, err = compileAnyJSON(); err != nil {
+		return nil, err
+	}
+	for i := range settings.Topics {
+		e := &entry{Contract: &settings.Topics[i]}
+		if e.keyFile, err = compileFile(&e.Key); err != nil {
+			return nil, err
+		}
+		if e.valueFile, err = compileFile(&e.Value); err != nil {
+			return nil, err
+		}
+		p.entries = append(p.entries, e)
+	}
+	return p, nil
+}
+
+// Observing reports whether weir only watches, whatever the contracts say.
+func (p *Policy) Observing() bool { return p.settings.Mode == config.Observe }
+
+// Known returns the contract of a topic that has been asked for before, or nil. It does not allocate.
+func (p *Policy) Known(topic []byte) *Contract {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.remembered[string(topic)]
+}
+
+// Contract returns what applies to a topic.
+func (p *Policy) Contract(topic string) *Contract {
+	if contract := p.Known([]byte(topic)); contract != nil {
+		return contract
+	}
+	contract := p.apply(p.entryFor(topic), topic)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.remembered) == maxRemembered {
+		clear(p.remembered)
+	}
+	p.remembered[topic] = contract
+	return contract
+}
+
+func (p *Policy) entryFor(topic string) *entry {
+	for _, e := range p.entries {
+		if slices.ContainsFunc(e.Match, func(glob config.Glob) bool { return glob.Matches(topic) }) {
+			return e
+		}
+	}
+	return p.fallback
+}
+
+var streamsTopic = regexp.MustCompile(`-(changelog|repartition|(?i:subscription-(registration|response))(-\d+)?-topic)$`)
+
+// leftOutOfDefault is true of the registry's own topic, which must never wait on the
+// registry, and of Kafka Streams' topics, which wrap their keys and values.
+func leftOutOfDefault(topic string) bool {
+	return strings.HasPrefix(topic, "_") || streamsTopic.MatchString(topic)
+}
