@@ -24,7 +24,7 @@ func assemble(root *node) *Program {
 	a := assembler{program: p, records: map[*node]body{}}
 	a.reserve(task{node: root})
 	done := map[task]routine{}
-	for i := 0; i < len(a.tasks); i++ { // laying out one task reserves others
+	for i := 0; i < len(a.tasks); i++ { //nolint:intrange // laying out one task reserves others
 		task := a.tasks[i]
 		routine, ok := done[task]
 		if !ok {

@@ -3,6 +3,7 @@ package avro
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"weir/validate/payload"
 )
@@ -17,7 +18,7 @@ const longOrNegative = 0x81
 // nulls) it uses arithmetic, because a wrong guess at a branch costs as much as several values.
 // Slices of a constant capacity spare it further checks.
 func skim(ops []op, data []byte, pc, pos, count int) (stopPC, stopPos, left int) {
-	data = data[:len(data):len(data)]
+	data = slices.Clip(data)
 	for {
 		op := &ops[pc]
 		at := pos + int(op.lead)
