@@ -18,10 +18,10 @@ type span struct{ start, end uint32 }
 
 const (
 	endOfString   = 0xFF // is not in UTF-8
-	canonicalCost = 4    // for each byte
+	canonicalCost = 8    // for each byte
 )
 
-// oneOfValues checks a number, array or object that has been read already.
+// oneOfValues checks an array or object that has been read already.
 func (s *Scratch) oneOfValues(e *enum, start, end int) int {
 	if e == nil {
 		return end

@@ -17,13 +17,21 @@ import (
 // Parsing a string as a regular expression is far slower than any other format.
 const regexFormatCost = 512
 
+// formatSince is the draft that brought each format. To an earlier one it is an unknown
+// format, which generators use with other meanings. uuid has only one, so it holds in all.
+var formatSince = map[string]int{
+	"json-pointer": 6, "uri-reference": 6, "uri-template": 6,
+	"date": 7, "time": 7, "iri": 7, "iri-reference": 7, "regex": 7, "relative-json-pointer": 7,
+	"duration": 2019,
+}
+
 func (l *lowering) stringRules(s *library.Schema) *stringRules {
 	rules := &stringRules{minLength: limit(s.MinLength, 0), maxLength: limit(s.MaxLength, noLimit)}
 	if s.Pattern != nil {
 		rules.pattern = l.patterns.get(s.Pattern)
 		rules.patternReason = "must match the pattern " + shorten(printable(s.Pattern.String()))
 	}
-	if s.Format != nil {
+	if s.Format != nil && s.DraftVersion >= formatSince[s.Format.Name] {
 		rules.format, rules.formatCost = format.Named(s.Format.Name), 1
 		rules.formatReason = "must have the format " + s.Format.Name
 		if s.Format.Name == "regex" {

@@ -98,7 +98,7 @@ func (s *Scratch) decimal(start, end int) (number decimal.Number) {
 func (s *Scratch) exactNumber(n *node, start, end int) int {
 	number, rules := s.decimal(start, end), n.number
 	if n.kinds&kindFraction == 0 && !number.IsInteger() {
-		return s.failKind(n, start)
+		return s.failCount(end, wrongKind, int(n.kinds))
 	}
 	if rules == nil {
 		return end
@@ -117,5 +117,10 @@ func (s *Scratch) exactNumber(n *node, start, end int) int {
 			return s.fail(end, rules.multipleReason)
 		}
 	}
-	return s.oneOfValues(rules.enum, start, end)
+	if rules.enum != nil {
+		if s.canonical = number.AppendKey(s.canonical[:0]); rules.enum.values.find(s.canonical) < 0 {
+			return s.fail(end, rules.enum.reason)
+		}
+	}
+	return end
 }

@@ -3,6 +3,7 @@ package jsonschema
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
@@ -33,7 +34,7 @@ type sources struct {
 
 func newSources(refs []payload.Source) *sources {
 	s := &sources{refs: refs, texts: map[string]string{}, draft: library.Draft7}
-	for _, ref := range refs {
+	for _, ref := range slices.Backward(refs) { // the first of a name wins
 		s.texts[resolve(baseURL, ref.Name)] = ref.Text
 	}
 	return s
@@ -104,7 +105,7 @@ func (s *sources) Load(address string) (any, error) {
 func (s *sources) alias(address string) (text string, ok bool) {
 	if s.aliases == nil {
 		s.aliases = map[string]string{}
-		for _, ref := range s.refs {
+		for _, ref := range slices.Backward(s.refs) {
 			s.aliases[resolve(resolve(baseURL, s.rootID), ref.Name)] = ref.Text
 			if document, err := parse(ref.Text); err == nil && idOf(document) != "" {
 				s.aliases[resolve(baseURL, idOf(document))] = ref.Text

@@ -41,7 +41,7 @@ type tidier struct {
 
 // tidy mends a document in place, and returns its draft.
 func (s *sources) tidy(document any) (*library.Draft, error) {
-	if err := s.checkSize(document, 0); err != nil {
+	if err := checkSize(document, 0); err != nil {
 		return nil, err
 	}
 	t := tidier{s, map[string]bool{}}
@@ -55,7 +55,7 @@ func (s *sources) tidy(document any) (*library.Draft, error) {
 }
 
 // checkSize refuses what the library would choke on.
-func (s *sources) checkSize(value any, depth int) error {
+func checkSize(value any, depth int) error {
 	if depth > maxSchemaDepth {
 		return fmt.Errorf("it is nested more than %d deep", maxSchemaDepth)
 	}
@@ -70,7 +70,7 @@ func (s *sources) checkSize(value any, depth int) error {
 		}
 	}
 	for _, child := range children {
-		if err := s.checkSize(child, depth+1); err != nil {
+		if err := checkSize(child, depth+1); err != nil {
 			return err
 		}
 	}

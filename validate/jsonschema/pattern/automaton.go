@@ -9,6 +9,7 @@ import (
 
 // Past these sizes a pattern backtracks instead, so that compiling stays quick and its result small.
 const (
+	maxClasses     = 255
 	maxTreeSize    = 8_000
 	maxTransitions = 16_000
 	maxBuildSteps  = 4_000_000
@@ -99,6 +100,9 @@ func stateName(state []uint32) string {
 // classify groups the characters that the pattern cannot tell apart, and returns one of each group.
 func (a *automaton) classify(tree *syntax.Regexp) (samples []rune) {
 	sets := characterSets(tree, nil)
+	if len(sets) > maxClasses {
+		return nil
+	}
 	var starts []rune
 	for r := range rune(utf8.RuneSelf + 1) {
 		starts = append(starts, r)
@@ -120,7 +124,7 @@ func (a *automaton) classify(tree *syntax.Regexp) (samples []rune) {
 		}
 		class, known := classes[string(membership)]
 		if !known {
-			if samples = append(samples, r); len(samples) > 255 {
+			if samples = append(samples, r); len(samples) > maxClasses {
 				return nil
 			}
 			class = uint8(len(samples))

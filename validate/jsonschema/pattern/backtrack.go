@@ -21,11 +21,13 @@ type backtracker struct {
 // then is the rest of a match, from a position.
 type then func(pos int) bool
 
+func anywhere(int) bool { return true }
+
 func backtrack(tree *syntax.Regexp, text []byte, budget int) (matched bool, cost int) {
 	b := backtracker{text: text, left: budget}
 	anchored := tree.Op == syntax.OpConcat && len(tree.Sub) > 0 && tree.Sub[0].Op == syntax.OpBeginText
 	for pos := 0; pos <= len(text) && !matched && b.left >= 0 && (pos == 0 || !anchored); pos++ {
-		matched = b.startsCharacter(pos) && b.match(tree, pos, func(int) bool { return true })
+		matched = b.startsCharacter(pos) && b.match(tree, pos, anywhere)
 	}
 	return matched, budget - b.left
 }
@@ -62,7 +64,7 @@ func (b *backtracker) step(re *syntax.Regexp, pos int, next then) bool {
 		}
 		return false
 	case syntax.OpRepeat:
-		if re.Sub[0].Op == syntax.OpCharClass && re.Flags&syntax.NonGreedy == 0 {
+		if re.Flags&isRun != 0 {
 			return b.run(re, pos, next)
 		}
 		return b.repeat(re, 0, pos, next)
@@ -75,7 +77,7 @@ func (b *backtracker) step(re *syntax.Regexp, pos int, next then) bool {
 	case opAtomic:
 		return b.match(re.Sub[0], pos, func(end int) bool { pos = end; return true }) && next(pos)
 	case opAhead, opNotAhead:
-		return b.match(re.Sub[0], pos, func(int) bool { return true }) == (re.Op == opAhead) && next(pos)
+		return b.match(re.Sub[0], pos, anywhere) == (re.Op == opAhead) && next(pos)
 	case opBehind, opNotBehind:
 		return b.behind(re, pos) == (re.Op == opBehind) && next(pos)
 	default:
@@ -83,10 +85,11 @@ func (b *backtracker) step(re *syntax.Regexp, pos int, next then) bool {
 	}
 }
 
-// character returns the position after the character at pos if the class has it, and else pos.
-func (b *backtracker) character(class *syntax.Regexp, pos int) int {
-	if r, width := utf8.DecodeRune(b.text[pos:]); contains(class.Rune, r) {
-		return pos + width
+// character returns the position after the character at pos if re takes it, and else pos.
+func (b *backtracker) character(re *syntax.Regexp, pos int) int {
+	r, length := utf8.DecodeRune(b.text[pos:])
+	if contains(re.Rune, r) || re.Op != syntax.OpCharClass && b.match(re, pos, anywhere) {
+		return pos + length
 	}
 	return pos
 }
@@ -98,7 +101,43 @@ func (b *backtracker) sequence(parts []*syntax.Regexp, pos int, next then) bool 
 	return b.match(parts[0], pos, func(end int) bool { return b.sequence(parts[1:], end, next) })
 }
 
-// run repeats one class without recursion, however long the text.
+// isRun flags a repeat that takes exactly one character each time round, like [a-z]* or ((?!--).)*.
+const isRun = syntax.Simple
+
+// markRuns looks inside groups only if what they capture does not matter.
+func markRuns(re *syntax.Regexp, inGroups bool) {
+	if re.Op == syntax.OpRepeat && re.Flags&syntax.NonGreedy == 0 &&
+		(re.Sub[0].Op == syntax.OpCharClass || inGroups && width(re.Sub[0]) == 1) {
+		re.Flags |= isRun
+	}
+	for _, sub := range re.Sub {
+		markRuns(sub, inGroups)
+	}
+}
+
+// width is how many characters every match takes, if that is 0 or 1, and else more.
+func width(re *syntax.Regexp) (characters int) {
+	switch re.Op {
+	case syntax.OpCharClass:
+		return 1
+	case syntax.OpRepeat, opBackreference:
+		return 2
+	case syntax.OpConcat, syntax.OpCapture, opAtomic:
+		for _, sub := range re.Sub {
+			characters += width(sub)
+		}
+	case syntax.OpAlternate:
+		characters = width(re.Sub[0])
+		for _, sub := range re.Sub[1:] {
+			if width(sub) != characters {
+				return 2
+			}
+		}
+	}
+	return characters
+}
+
+// run needs no recursion, however long the text.
 func (b *backtracker) run(re *syntax.Regexp, pos int, next then) bool {
 	taken := 0
 	for ; taken != re.Max; taken++ {
@@ -112,8 +151,8 @@ func (b *backtracker) run(re *syntax.Regexp, pos int, next then) bool {
 		if next(pos) {
 			return true
 		}
-		_, width := utf8.DecodeLastRune(b.text[:pos])
-		pos -= width
+		_, length := utf8.DecodeLastRune(b.text[:pos])
+		pos -= length
 	}
 	return false
 }

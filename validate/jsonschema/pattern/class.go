@@ -124,12 +124,16 @@ func propertyMembers(letter, name string) string {
 }
 
 func (p *parser) set(members string) *syntax.Regexp {
-	flags := syntax.Perl
-	if p.foldCase {
-		flags |= syntax.FoldCase
+	source := "[" + members + "]"
+	if p.foldCase && !p.syntaxOnly { // folding a wide range is slow
+		source = "(?i)" + source
+	}
+	if known := p.sets[source]; known != nil {
+		return known
 	}
 	class := &syntax.Regexp{Op: syntax.OpCharClass}
-	parsed, err := syntax.Parse("["+members+"]", flags)
+	p.sets[source] = class
+	parsed, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		p.fail(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 		return class
@@ -147,6 +151,9 @@ func (p *parser) set(members string) *syntax.Regexp {
 		}
 	default:
 		class.Rune = append(class.Rune, parsed.Rune...)
+	}
+	if p.ranges += len(class.Rune) / 2; p.ranges > maxRanges {
+		p.fail("its sets of characters are too large")
 	}
 	return class
 }

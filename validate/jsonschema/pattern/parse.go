@@ -21,6 +21,8 @@ const (
 )
 
 const (
+	maxLength         = 64 << 10
+	maxRanges         = 100_000 // in all of its sets of characters
 	maxNesting        = 200
 	maxReferredGroups = 32
 	unbounded         = 1 << 30
@@ -50,24 +52,30 @@ type mode struct{ foldCase, dotAll, multiline bool }
 
 type parser struct {
 	mode
-	rest      string
-	groups    []string // the name of each capturing group so far
-	referred  int      // the highest group that a backreference names
-	nesting   int
-	irregular bool // needs more than an automaton
-	err       error
+	rest       string
+	groups     []string // the name of each capturing group so far
+	referred   int      // the highest group that a backreference names
+	nesting    int
+	irregular  bool // needs more than an automaton
+	syntaxOnly bool // the tree will not be used
+	sets       map[string]*syntax.Regexp
+	ranges     int
+	err        error
 }
 
-func parse(source string) (tree *syntax.Regexp, regular bool, err error) {
-	p := parser{rest: source}
-	tree = p.alternation()
+func (p *parser) parse() (*syntax.Regexp, error) {
+	if len(p.rest) > maxLength {
+		return nil, fmt.Errorf("it is longer than %d bytes", maxLength)
+	}
+	p.sets = map[string]*syntax.Regexp{}
+	tree := p.alternation()
 	if p.rest != "" {
 		p.fail("a ) has no (")
 	}
 	if p.referred > len(p.groups) {
 		p.fail("a backreference names no group")
 	}
-	return tree, !p.irregular, p.err
+	return tree, p.err
 }
 
 // fail keeps the first error and ends the input, so that callers need not check.

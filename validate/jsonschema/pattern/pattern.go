@@ -16,21 +16,24 @@ type Pattern struct {
 
 // Compile prepares a pattern, which matches anywhere in a text unless it is anchored.
 func Compile(source string) (*Pattern, error) {
-	tree, regular, err := parse(source)
+	p := parser{rest: source}
+	tree, err := p.parse()
 	if err != nil {
 		return nil, err
 	}
-	if regular {
+	if !p.irregular {
 		if a := newAutomaton(tree); a != nil {
 			return &Pattern{source: source, automaton: a}, nil
 		}
 	}
+	markRuns(tree, p.referred == 0)
 	return &Pattern{source: source, tree: tree}, nil
 }
 
 // Check says why source is not a pattern, at less cost than Compile.
 func Check(source string) error {
-	_, _, err := parse(source)
+	p := parser{rest: source, syntaxOnly: true}
+	_, err := p.parse()
 	return err
 }
 
