@@ -28,6 +28,13 @@ func (w *walker) run(data []byte, pos int, r *routine, count, depth int) (end, l
 				return pos, 0, nil
 			}
 			pc = int(r.start)
+		case op.code == opString && pos < len(data) && data[pos]&longOrNegative == 0:
+			// Short text that is not ASCII is too much for skim, and too common to go the long way.
+			if end := pos + 1 + int(data[pos]>>1); end <= len(data) && payload.IsText(data, pos+1, end) {
+				pc, pos = pc+1, end
+				continue
+			}
+			fallthrough
 		default:
 			var fault *payload.Fault
 			if pos, pc, fault = w.step(data, pos, pc, depth); fault != nil {
