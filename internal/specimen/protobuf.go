@@ -15,7 +15,7 @@ import (
 var ProtobufSchema string
 
 // ProtobufLinesPerKB is how many lines bring an order to about 1 KB in Protobuf.
-const ProtobufLinesPerKB = 12
+const ProtobufLinesPerKB = 13
 
 // Protobuf encodes the order, with no framing and no message indexes.
 func (o Order) Protobuf() []byte {

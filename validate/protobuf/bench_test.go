@@ -127,7 +127,7 @@ func TestCleanRecordsCostNoAllocation(t *testing.T) {
 		program, scratch := mustCompile(t, w.schema), new(Scratch)
 		records, _ := w.records(8)
 		for i, record := range records {
-			records[i] = append([][]byte{{0}, {2, 0}}[i%2], record...)
+			records[i] = join([][]byte{{0}, {2, 0}}[i%2], record)
 		}
 		allocations := testing.AllocsPerRun(3, func() {
 			for _, record := range records {

@@ -136,8 +136,7 @@ func (b *builder) closedEnum(d *declaration) *enum {
 		for i, value := range d.enum.GetValue() {
 			numbers[i] = value.GetNumber()
 		}
-		slices.Sort(numbers)
-		b.enums[d] = &enum{slices.Compact(numbers)}
+		b.enums[d] = newEnum(numbers)
 	}
 	return b.enums[d]
 }

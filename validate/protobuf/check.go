@@ -1,6 +1,8 @@
 package protobuf
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"weir/validate/payload"
@@ -19,9 +21,10 @@ type Options struct {
 
 // Scratch is the memory that checks reuse. The zero value is ready; it serves one goroutine at a time.
 type Scratch struct {
-	options Options
-	frames  []frame
-	seen    []uint64 // a bit for each required field of each message that is open
+	options   Options
+	frames    []frame
+	seen      []uint64 // a bit for each required field of each message that is open
+	lastFound int      // writers keep to the order of the numbers, so a search tries the field after this one first
 }
 
 // frame is a message whose walk waits for that of one of its fields.
@@ -48,10 +51,10 @@ func (m *Message) Check(data []byte, o Options, s *Scratch) *payload.Fault {
 // walk is one loop with a stack of its own, since a call costs more than most fields do.
 // The length of data is the end of the innermost message, and its capacity is the end of the payload.
 func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
-	data = data[:len(data):len(data)]
+	data = slices.Clip(data)
 	s.frames, s.seen = s.frames[:0], s.seen[:0]
 	s.expectRequired(m)
-	pos := 0
+	pos := passPlain(m.steps, data, 0)
 	for {
 		if uint(pos) >= uint(len(data)) {
 			depth := len(s.frames)
@@ -84,8 +87,15 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 		if tag < uint64(len(m.steps)) {
 			next = step(m.steps[tag])
 		}
+		if next.op() <= opRequired {
+			next = s.decide(m, tag, next)
+		} else if next.op() <= opFixed32 { // a number, which may well begin a run
+			if passed := passPlain(m.steps, data, tagAt); passed > tagAt {
+				pos = passed
+				continue
+			}
+		}
 
-	dispatch:
 		if next.op() >= opText {
 			var length uint64
 			start := pos
@@ -106,11 +116,16 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 					return s.fault(notText, m, data, tagAt, start)
 				}
 			case opMessage:
-				if !s.enter(frame{message: m, end: len(data), tagAt: tagAt}) {
+				if s.isFull() {
 					return s.fault(tooDeep, m, data, tagAt, start)
 				}
-				m, data, pos = m.fields[next.field()].message, data[:pos], start
-				s.expectRequired(m)
+				// A message of plain fields alone needs no frame.
+				inner := m.fields[next.field()].message
+				if passed := passPlain(inner.steps, data[:pos], start); passed < pos || inner.required > 0 {
+					s.frames = append(s.frames, frame{message: m, end: len(data), tagAt: tagAt})
+					m, data, pos = inner, data[:pos], passed
+					s.expectRequired(m)
+				}
 			case opBytes:
 			default:
 				if problem, at := checkPacked(next.op(), m.fields[next.field()].enum, data[:pos], start); problem != none {
@@ -122,13 +137,11 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 
 		switch next.op() {
 		case opVarint:
-			if uint(pos) < uint(len(data)) && data[pos] < 0x80 {
-				pos++
-			} else if end := skipVarint(data, pos); end >= 0 {
-				pos = end
-			} else {
+			_, end := readVarint(data, pos)
+			if end < 0 {
 				return s.fault(badVarint, m, data, tagAt, pos)
 			}
+			pos = end
 		case opFixed64:
 			if pos += 8; pos > len(data) {
 				return s.fault(cutShort, m, data, tagAt, tagAt)
@@ -145,9 +158,10 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 			pos = end
 		case opGroup, opUnknownGroup:
 			endTag := tag&^7 | uint64(protowire.EndGroupType)
-			if !s.enter(frame{message: m, end: len(data), tagAt: tagAt, endTag: endTag}) {
+			if s.isFull() {
 				return s.fault(tooDeep, m, data, tagAt, pos)
 			}
+			s.frames = append(s.frames, frame{message: m, end: len(data), tagAt: tagAt, endTag: endTag})
 			if next.op() == opGroup {
 				m = m.fields[next.field()].message
 			} else {
@@ -161,14 +175,6 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 			}
 			// The group is now a message that ends here.
 			s.frames[depth-1].endTag, data = 0, data[:pos]
-		case opRequired:
-			f := &m.fields[next.field()]
-			s.sawRequired(m, f)
-			next = newStep(f.opFor(protowire.Type(tag&7)), next.field())
-			goto dispatch
-		case opLookUp:
-			next = m.lookUp(tag, s.options.AllowUnknownFields)
-			goto dispatch
 		case opWrongWireType:
 			return s.fault(wrongWireType, m, data, tagAt, pos)
 		case opUnknownField:
@@ -179,11 +185,19 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 	}
 }
 
-// enter reports whether there is room for one more level.
-func (s *Scratch) enter(outer frame) bool {
-	if len(s.frames)+1 >= s.options.MaxDepth {
-		return false
+// decide is for a tag that is not in the table, or whose field is required.
+func (s *Scratch) decide(m *Message, tag uint64, next step) step {
+	if next.op() == opLookUp {
+		next = m.lookUp(tag, s.lastFound+1, s.options.AllowUnknownFields)
+		s.lastFound = next.field()
 	}
-	s.frames = append(s.frames, outer)
-	return true
+	if next.op() == opRequired {
+		f := &m.fields[next.field()]
+		s.sawRequired(m, f)
+		next = newStep(f.opFor(protowire.Type(tag&7)), next.field())
+	}
+	return next
 }
+
+// isFull reports whether one more level would be too deep.
+func (s *Scratch) isFull() bool { return len(s.frames)+1 >= s.options.MaxDepth }

@@ -72,14 +72,25 @@ func (f *field) opFor(wire protowire.Type) op {
 	return opWrongWireType
 }
 
-// enum holds the numbers of a closed enum, sorted and distinct.
-type enum struct{ numbers []int32 }
+// enum holds the numbers of a closed enum.
+type enum struct {
+	numbers []int32 // sorted
+	small   uint64  // a bit for each of them from 0 to 63
+}
+
+func newEnum(numbers []int32) *enum {
+	e := &enum{numbers: numbers}
+	slices.Sort(numbers)
+	for _, number := range numbers {
+		e.small |= 1 << uint32(number)
+	}
+	return e
+}
+
+// hasSmall reports whether a byte is a whole varint, below 64, that the enum has.
+func (e *enum) hasSmall(b byte) bool { return e.small>>b&1 != 0 }
 
 func (e *enum) has(varint uint64) bool {
-	number := int32(varint) // readers keep the low 32 bits
-	if i := uint(number); i < uint(len(e.numbers)) && e.numbers[i] == number {
-		return true
-	}
-	_, found := slices.BinarySearch(e.numbers, number)
+	_, found := slices.BinarySearch(e.numbers, int32(varint)) // readers keep the low 32 bits
 	return found
 }

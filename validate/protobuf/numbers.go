@@ -19,19 +19,10 @@ func readVarint(data []byte, pos int) (value uint64, end int) {
 	return value, pos + size
 }
 
-// skipVarint is readVarint without the value, and so without a branch on the size.
-func skipVarint(data []byte, pos int) (end int) {
-	if pos+8 <= cap(data) {
-		lasts := ^binary.LittleEndian.Uint64(data[pos:pos+8]) & topBits
-		if end = pos + bits.TrailingZeros64(lasts)>>3 + 1; lasts != 0 && end <= len(data) {
-			return end
-		}
-	}
-	_, end = readVarint(data, pos)
-	return end
-}
-
 func checkEnum(values *enum, data []byte, pos int) (_ problem, end int) {
+	if pos < len(data) && values.hasSmall(data[pos]) {
+		return none, pos + 1
+	}
 	value, end := readVarint(data, pos)
 	switch {
 	case end < 0:
@@ -53,13 +44,15 @@ func checkPacked(o op, values *enum, data []byte, pos int) (_ problem, at int) {
 	case opPackedEnum:
 		for pos < len(data) {
 			var found problem
-			if found, pos = checkEnum(values, data, pos); found != none {
+			if values.hasSmall(data[pos]) {
+				pos++
+			} else if found, pos = checkEnum(values, data, pos); found != none {
 				return found, pos
 			}
 		}
 	default:
 		for pos = skipVarintWords(data, pos); pos < len(data); {
-			end := skipVarint(data, pos)
+			_, end := readVarint(data, pos)
 			if end < 0 {
 				return badVarint, pos
 			}

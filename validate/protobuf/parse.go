@@ -27,6 +27,9 @@ func parse(name, text string) (*file, error) {
 		descriptor.Name = &name
 		return &file{proto: descriptor, entriesWritten: true}, nil
 	}
+	if nestsTooDeep(text) {
+		return nil, fmt.Errorf("%s: braces nest deeper than %d levels", name, deepestBraces)
+	}
 	descriptor, err := parseText(name, text)
 	if err != nil {
 		descriptor, err = parseText(name, simplify(text))

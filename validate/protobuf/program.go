@@ -25,8 +25,8 @@ func Compile(text string, refs []payload.Source) (*Program, error) {
 	root := schema.root.indexed()
 	program := &Program{indexes: build.indexTree(root.messages, root.messages, root.entriesWritten)}
 	// The queue grows as fields name further messages. What none of them names is left out.
-	for i := 0; i < len(build.queue); i++ {
-		message, err := build.fill(build.queue[i])
+	for ; len(build.queue) > 0; build.queue = build.queue[1:] {
+		message, err := build.fill(build.queue[0])
 		if err != nil {
 			return nil, err
 		}

@@ -1,12 +1,9 @@
 package protobuf
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
-
-var tokenPattern = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?(?:\*/|$)|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\w+|\S`)
 
 // wireOptions are the options that have a bearing on the wire.
 var wireOptions = []string{"features", "map_entry", "message_set_wire_format"}
@@ -15,13 +12,10 @@ var wireOptions = []string{"features", "map_entry", "message_set_wire_format"}
 //   - Edition 2024 becomes 2023, less its keywords for visibility and its imports of options.
 //   - Values of options become 0, since registries take lists and escapes there that protoc does not.
 func simplify(text string) string {
-	t := tokens{text: text, out: []byte(text)}
-	t.spans = slices.DeleteFunc(tokenPattern.FindAllStringIndex(text, -1), func(span []int) bool {
-		return strings.HasPrefix(text[span[0]:], "//") || strings.HasPrefix(text[span[0]:], "/*")
-	})
+	t := tokenize(text)
 	inList := false // of a field's options
 	for i := 0; i < len(t.spans); i++ {
-		opens := i == 0 || strings.Contains(";{}", t.at(i-1)) // a statement
+		opens := i == 0 || strings.IndexByte(";{}", t.at(i - 1)[0]) >= 0 // a statement
 		switch token, next := t.at(i), t.at(i+1); {
 		case opens && token == "edition" && strings.Trim(t.at(i+2), `"'`) == "2024":
 			copy(t.out[t.spans[i+2][0]:], strings.Replace(t.at(i+2), "4", "3", 1))
@@ -39,33 +33,12 @@ func simplify(text string) string {
 	return string(t.out)
 }
 
-type tokens struct {
-	text  string
-	spans [][]int
-	out   []byte
-}
-
-func (t *tokens) at(i int) string {
-	if i >= len(t.spans) {
-		return ""
-	}
-	return t.text[t.spans[i][0]:t.spans[i][1]]
-}
-
-func (t *tokens) blank(from, to int) {
-	for i := t.spans[from][0]; i < t.spans[to-1][1]; i++ {
-		if t.out[i] != '\n' {
-			t.out[i] = ' '
-		}
-	}
-}
-
 // simplifyOption takes the option whose name begins at a token, and returns the token that follows its value.
 func (t *tokens) simplifyOption(name int) (end int) {
 	value, depth := 0, 0
 	for end = name; end < len(t.spans); end++ {
 		token := t.at(end)
-		if depth == 0 && strings.Contains(",;]}", token) {
+		if depth == 0 && strings.IndexByte(",;]}", token[0]) >= 0 {
 			break
 		}
 		switch {

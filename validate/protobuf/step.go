@@ -2,11 +2,12 @@ package protobuf
 
 import "google.golang.org/protobuf/encoding/protowire"
 
-// op is what the walk does with the bytes after a tag.
+// op is what the walk does with the bytes after a tag. The walk relies on their order.
 type op uint8
 
 const (
-	opLookUp op = iota // the table has no answer for this tag
+	opLookUp   op = iota // the table has no answer for this tag
+	opRequired           // note that the field came, then read it
 	opVarint
 	opFixed64
 	opFixed32
@@ -14,7 +15,6 @@ const (
 	opGroup
 	opUnknownGroup
 	opEndGroup
-	opRequired // note that the field came, then read it
 	opBadTag
 	opUnknownField
 	opWrongWireType
@@ -83,10 +83,10 @@ func (m *Message) tabulate() {
 		return
 	}
 	steps := make([]uint16, (m.fields[tabled-1].number+1)<<3)
-	for _, f := range m.fields[:tabled] {
+	for i, f := range m.fields[:tabled] {
 		for wire := range uint64(8) {
 			tag := uint64(f.number)<<3 | wire
-			steps[tag] = uint16(m.lookUp(tag, false))
+			steps[tag] = uint16(m.lookUp(tag, i, false))
 		}
 	}
 	m.steps = steps
@@ -101,7 +101,7 @@ var skipByWireType = [...]op{
 }
 
 // lookUp decides what any tag means in this message.
-func (m *Message) lookUp(tag uint64, allowUnknown bool) step {
+func (m *Message) lookUp(tag uint64, likelyField int, allowUnknown bool) step {
 	number, wire := protowire.DecodeTag(tag)
 	if number < protowire.MinValidNumber || number > protowire.MaxValidNumber || wire > protowire.Fixed32Type {
 		return step(opBadTag)
@@ -109,7 +109,10 @@ func (m *Message) lookUp(tag uint64, allowUnknown bool) step {
 	if wire == protowire.EndGroupType {
 		return step(opEndGroup)
 	}
-	i, declared := m.find(int32(number))
+	i, declared := likelyField, true
+	if i >= len(m.fields) || m.fields[i].number != int32(number) {
+		i, declared = m.find(int32(number))
+	}
 	switch {
 	case declared && m.fields[i].required > 0:
 		return newStep(opRequired, i)
