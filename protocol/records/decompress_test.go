@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"io"
 	"math/rand/v2"
 	"testing"
@@ -98,21 +99,52 @@ func FuzzSnappyBlock(f *testing.F) {
 	f.Fuzz(func(t *testing.T, block []byte) { checkSnappy(t, block) })
 }
 
-func TestSnappyAgreesWithTheStrictDecoderOnDamagedBlocks(t *testing.T) {
-	random, taken := rand.New(rand.NewPCG(4, 4)), 0
-	const rounds = 5000
-	for _, sample := range samples()[1:] {
-		block := batchtest.Snappy.Compress(sample)
-		for range rounds {
-			damaged := bytes.Clone(block)
-			damaged[random.IntN(len(damaged))] = byte(random.IntN(1 << random.IntN(9)))
-			if checkSnappy(t, damaged) {
-				taken++
+// randomSnappyBlock uses every kind of element, which no one encoder does.
+func randomSnappyBlock(random *rand.Rand) []byte {
+	var elements []byte
+	size := 0
+	for range 1 + random.IntN(40) {
+		length, offset := 1+random.IntN(64), 1+random.IntN(max(1, min(size, 1<<random.IntN(11))))
+		switch kind := random.IntN(4); {
+		case kind == snappyLiteral || size == 0:
+			if extra := random.IntN(5); extra == 0 && length <= 60 {
+				elements = append(elements, byte(length-1)<<2)
+			} else {
+				extra = max(extra, 1)
+				elements = append(append(elements, byte(59+extra)<<2, byte(length-1)), make([]byte, extra-1)...)
 			}
+			for range length {
+				elements = append(elements, byte(random.Uint32()))
+			}
+		case kind == 1:
+			length = 4 + length&7
+			elements = append(elements, byte(offset>>8<<5|(length-4)<<2|1), byte(offset))
+		case kind == 2:
+			elements = le.AppendUint16(append(elements, byte(length-1)<<2|2), uint16(offset))
+		default:
+			elements = le.AppendUint32(append(elements, byte(length-1)<<2|3), uint32(offset))
+		}
+		size += length
+	}
+	return append(binary.AppendUvarint(nil, uint64(size)), elements...)
+}
+
+func TestSnappyAgreesWithTheStrictDecoder(t *testing.T) {
+	random, refused := rand.New(rand.NewPCG(4, 4)), 0
+	const rounds = 5000
+	for range rounds {
+		block := randomSnappyBlock(random)
+		if !checkSnappy(t, block) {
+			t.Fatalf("refused %x", block)
+		}
+		checkSnappy(t, block[:random.IntN(len(block))])
+		block[random.IntN(len(block))] = byte(random.IntN(1 << random.IntN(9)))
+		if !checkSnappy(t, block) {
+			refused++
 		}
 	}
-	if taken < rounds/2 || taken > 3*rounds-rounds/10 {
-		t.Fatalf("%d blocks were sound: the damage tests only one side", taken)
+	if refused < rounds/10 || refused > rounds*9/10 {
+		t.Fatalf("%d damaged blocks were refused: the damage tests only one side", refused)
 	}
 }
 

@@ -45,6 +45,11 @@ func TestPromise8Bounded_Bombs(t *testing.T) {
 		header := must((&zstd.Header{WindowSize: 2 << 20, FrameContentSize: limit}).AppendTo(nil))
 		wantDefused(t, huge.Around(slices.Concat(header, huge.Codec.Compress(plain)[6:])), records.ErrInvalid)
 	})
+	t.Run("zstd of many damaged blocks", func(t *testing.T) {
+		huge.Codec = batchtest.ZstdStream
+		blocks := bytes.Repeat([]byte("\x14\x00\x00\xff\xff"), 1000)
+		wantDefused(t, huge.Around(slices.Concat([]byte("\x28\xb5\x2f\xfd\x00\x58"), blocks, []byte{1, 0, 0})), records.ErrInvalid)
+	})
 	t.Run("many small wrappers", func(t *testing.T) {
 		small := batchtest.Of(make([]byte, limit/8))
 		small.Format, small.Codec = batchtest.Magic1, batchtest.Gzip
