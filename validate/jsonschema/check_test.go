@@ -35,6 +35,7 @@ func TestFaultsNameThePlaceAndTheExpectation(t *testing.T) {
 		{`{"format":"date"}`, `"b"`, "$ must have the format date"},
 		{`{"enum":["A","B"]}`, `"C"`, `$ must be one of "A", "B"`},
 		{`{"enum":[1,2,3,4,5,6,7,8,9]}`, `0`, `$ must be one of 1, 2, 3, 4, 5, 6, 7, 8, ...`},
+		{`{"const":"{count}"}`, `""`, `$ must be "{count}"`},
 		{`{"const":true}`, `false`, "$ must be true"},
 		{`{"const":{"a":[1]}}`, `{"a":[2]}`, `$ must be {"a":[1]}`},
 		{`{"required":["a b"]}`, `{}`, `$["a b"] is required`},
@@ -145,6 +146,23 @@ func TestMalformedJSONIsPlaced(t *testing.T) {
 		{schema, "{\"a\":\"\xff\"}", "$.a must be valid UTF-8"},
 		{`{"type":"object"}`, `hello`, "$ is not JSON: a value must start at byte 0"},
 	})
+}
+
+// A Scratch guesses each name from the last record, whatever its schema was.
+func TestEarlierRecordsChangeNoVerdict(t *testing.T) {
+	const pad = `,"padding":"        "}`
+	var scratch Scratch
+	for _, c := range []struct{ name, other string }{
+		{`a\\n`, `a\n`}, {`a\"`, `a"`}, {`a\t`, "a\t"}, {`ab`, `a`}, {`ab`, `abc`}, {``, `a`},
+		{`eight_by`, `eight_bx`}, {`more_than_eight`, `more_than_eighx`}, {`é`, `è`},
+	} {
+		program := mustCompile(t, `{"required":["`+c.name+`"]}`)
+		for _, name := range []string{c.name, c.name, c.other, c.name} {
+			if fault := program.Check([]byte(`{"`+name+`":1`+pad), testDepth, &scratch); (fault == nil) != (name == c.name) {
+				t.Errorf("%s for %s: %q", name, c.name, describeFault(fault))
+			}
+		}
+	}
 }
 
 func TestEveryPrefixOfAnOrderIsRefused(t *testing.T) {

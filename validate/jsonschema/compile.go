@@ -11,8 +11,11 @@ import (
 	"weir/validate/payload"
 )
 
-// maxSchemas counts subschemas, references included. The library takes quadratic time in it.
-const maxSchemas = 30_000
+// These bound the time to compile, references included. The library's is quadratic in the subschemas.
+const (
+	maxSchemas  = 30_000
+	maxPatterns = 2000
+)
 
 var errTooManySchemas = fmt.Errorf("it has more than %d subschemas", maxSchemas)
 
@@ -87,6 +90,9 @@ func (p libraryPattern) MatchString(text string) bool {
 
 func (ps patterns) parse(source string) (library.Regexp, error) {
 	if ps[source] == nil {
+		if len(ps) >= maxPatterns {
+			return nil, fmt.Errorf("the schema has more than %d different patterns", maxPatterns)
+		}
 		compiled, err := pattern.Compile(source)
 		if err != nil {
 			return nil, err

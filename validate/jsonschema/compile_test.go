@@ -102,16 +102,17 @@ func TestReferencesNeverComeFromDisk(t *testing.T) {
 
 func TestBrokenSchemasSayWhy(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{"type":`:                                     "it is not JSON",
-		`3`:                                            "got number, want boolean or object",
-		`{"properties":{"a":{"type":"strng"}}}`:        "it breaks its draft's rules at '/properties/a/type'",
-		`{"pattern":"("}`:                              "a ( has no )",
+		`{"type":`:                              "it is not JSON",
+		`3`:                                     "got number, want boolean or object",
+		`{"properties":{"a":{"type":"strng"}}}`: "it breaks its draft's rules at '/properties/a/type'",
+		`{"pattern":"("}`:                       "a ( has no )",
+		`{"anyOf":[` + series(maxPatterns+1, `{"pattern":"@"}`) + `]}`: "more than 2000 different patterns",
 		`{"multipleOf":0}`:                             "/multipleOf",
 		`{"$ref":"#/definitions/a"}`:                   `"#/definitions/a" not found`,
 		`{"$ref":"missing.json"}`:                      `"missing.json": the schema has no reference of that name`,
 		`{"$ref":"broken"}`:                            "broken# breaks its draft's rules at '/minimum'",
 		`{"multipleOf":1e999999999}`:                   "a number whose length or exponent is over 2000",
-		nest(`{"not":`, "true", "}", 2000):             "nested more than 1000 deep",
+		nest(`{"not":`, "true", "}", 2000):             "nested more than 500 deep",
 		`{"anyOf":[` + series(maxSchemas, "{}") + `]}`: "more than 30000 subschemas",
 	} {
 		if _, err := Compile(schema, references("broken", `{"minimum":"1"}`)); err == nil || !strings.Contains(err.Error(), want) {

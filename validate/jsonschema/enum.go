@@ -85,10 +85,10 @@ func (s *Scratch) canonicalOf(value any) (text, canonical string) {
 func (n *node) setEnum(kind kinds, e *enum) {
 	switch kind {
 	case kindObject:
-		n.object = orNew(n.object, *anyObject)
+		n.object = orNew(n.object, objectRules{maxCount: noLimit})
 		n.object.enum = e
 	case kindArray:
-		n.array = orNew(n.array, *anyArray)
+		n.array = orNew(n.array, arrayRules{maxCount: noLimit})
 		n.array.enum = e
 	case kindString:
 		n.text = orNew(n.text, stringRules{maxLength: noLimit})

@@ -17,6 +17,9 @@ type failure struct {
 	count  int
 }
 
+// noCount keeps a reason as it is: it may quote the schema.
+const noCount = -1
+
 // step leads from a container to a declared property, an item, or else an undeclared property.
 type step struct {
 	name  *string
@@ -24,19 +27,22 @@ type step struct {
 }
 
 // fail refuses the value under this schema; another branch may yet accept it.
-func (s *Scratch) fail(at int, reason string) int { return s.failCount(at, reason, 0) }
+func (s *Scratch) fail(at int, reason string) int { return s.failCount(at, reason, noCount) }
 
 func (s *Scratch) failCount(at int, reason string, count int) int {
 	s.failure = failure{at, reason, count}
 	return failed
 }
 
-const wrongKind = "must be {kinds}"
+const (
+	wrongKind = "must be {kinds}"
+	noValue   = "is not JSON: a value must start at byte {count}"
+)
 
 func (s *Scratch) failKind(n *node, pos int) int {
 	switch {
 	case kindStartedBy[at(s.data, pos)] == 0:
-		return s.malformed(pos, "is not JSON: a value must start at byte {count}")
+		return s.malformed(pos, noValue)
 	case n.kinds == 0:
 		return s.fail(pos, "is not allowed")
 	}
@@ -79,7 +85,7 @@ func (s *Scratch) fault() *payload.Fault {
 	fault := &payload.Fault{Reason: s.failure.reason}
 	if fault.Reason == wrongKind {
 		fault.Reason = "must be " + kinds(s.failure.count).String()
-	} else {
+	} else if s.failure.count != noCount {
 		fault.Reason = strings.Replace(fault.Reason, "{count}", strconv.Itoa(s.failure.count), 1)
 	}
 	for _, step := range s.trail {

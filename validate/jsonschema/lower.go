@@ -2,6 +2,7 @@ package jsonschema
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
@@ -13,6 +14,7 @@ type lowering struct {
 	patterns patterns
 	nodes    map[placed]*node
 	order    []placed
+	salt     uint16 // random, so that programs sharing a Scratch seldom spoil each other's guesses
 }
 
 // placed is a schema in a dynamic scope.
@@ -22,15 +24,16 @@ type placed struct {
 }
 
 func lower(root *library.Schema, compiler *library.Compiler, patterns patterns) (*node, error) {
-	l := lowering{scopes: newScopes(compiler), patterns: patterns, nodes: map[placed]*node{}}
+	l := lowering{scopes: newScopes(compiler), patterns: patterns, nodes: map[placed]*node{}, salt: uint16(rand.Uint32())}
 	top := l.node(root, nil)
 	var nodes []*node
-	for i := 0; i < len(l.order); i++ {
-		if i >= maxSchemas {
+	for len(nodes) < len(l.order) { // filling one node may add others
+		if len(nodes) >= maxSchemas {
 			return nil, errTooManySchemas
 		}
-		n := l.nodes[l.order[i]]
-		*n = l.fill(l.order[i])
+		next := l.order[len(nodes)]
+		n := l.nodes[next]
+		*n = l.fill(next)
 		nodes = append(nodes, n)
 	}
 	simplify(nodes)

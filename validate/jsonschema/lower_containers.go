@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -44,6 +45,11 @@ func (l *lowering) objectRules(p placed) *objectRules {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	rules.names, rules.properties, rules.required = newNameTable(names), make([]*node, len(names)), make([]uint64, (len(names)+63)/64)
+	if !slices.ContainsFunc(names, needsEscapes) {
+		rules.guessable = len(names)
+	}
+	rules.salt = l.salt + 1
+	l.salt += uint16(len(names) + 1)
 	for i, name := range names {
 		rules.properties[i] = l.node(s.Properties[name], p.scope)
 		for _, required := range dependents[name] {
@@ -56,6 +62,10 @@ func (l *lowering) objectRules(p placed) *objectRules {
 		rules.required[i>>6] |= 1 << (i & 63)
 	}
 	return rules
+}
+
+func needsEscapes(name string) bool {
+	return strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' })
 }
 
 func (l *lowering) arrayRules(p placed) *arrayRules {

@@ -16,6 +16,18 @@ type name struct {
 	text        string
 }
 
+// isAt says whether the name, unescaped, and a closing quote are at pos.
+func (n *name) isAt(data []byte, pos int) bool {
+	end := pos + len(n.text)
+	if end+8 > len(data) || data[end] != '"' {
+		return false
+	}
+	if len(n.text) > 8 {
+		return string(data[pos:end]) == n.text
+	}
+	return (binary.LittleEndian.Uint64(data[pos:])^n.fingerprint)<<(uint(64-8*len(n.text))) == 0
+}
+
 const golden = 0x9E3779B97F4A7C15
 
 // fingerprint tells apart all texts of one length up to eight bytes, and most longer ones.
@@ -53,18 +65,17 @@ func newNameTable(texts []string) nameTable {
 }
 
 // find returns -1 for a text that is not listed.
-func (t *nameTable) find(text []byte) int {
-	if len(t.slots) == 0 {
-		return -1
-	}
-	wanted := fingerprint(text)
-	for slot := scatter(wanted); ; slot++ {
+func (t *nameTable) find(text []byte) int { return t.lookup(text, fingerprint(text)) }
+
+func (t *nameTable) lookup(text []byte, wanted uint64) int {
+	for slot := scatter(wanted); len(t.slots) > 0; slot++ {
 		i := int(t.slots[slot&uint32(len(t.slots)-1)]) - 1
 		if i < 0 {
-			return -1
+			break
 		}
 		if n := &t.names[i]; n.fingerprint == wanted && len(n.text) == len(text) && (len(text) <= 8 || n.text == string(text)) {
 			return i
 		}
 	}
+	return -1
 }

@@ -89,7 +89,7 @@ func (s *Scratch) value(n *node, pos int) int {
 func (s *Scratch) literal(spelling string, pos int) int {
 	end := pos + len(spelling)
 	if end > len(s.data) || string(s.data[pos:end]) != spelling {
-		return s.malformed(pos, "is not JSON: a value must start at byte {count}")
+		return s.malformed(pos, noValue)
 	}
 	return end
 }

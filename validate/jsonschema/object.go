@@ -18,6 +18,8 @@ type objectRules struct {
 	minCount     int
 	maxCount     int
 	enum         *enum
+	guessable    int    // how many names may be compared with the record's bytes: none if one needs escapes
+	salt         uint16 // where in Scratch.successors these rules start
 }
 
 type patternProperty struct {
@@ -31,13 +33,12 @@ type dependency struct {
 	reason            string
 }
 
-var anyObject = &objectRules{maxCount: math.MaxInt}
-
-const repeatedKey = "appears twice in its object"
+// anyObject stands in for a schema with no rules for objects.
+var anyObject = &objectRules{additional: anything, maxCount: math.MaxInt}
 
 func (s *Scratch) object(rules *objectRules, start int, marks markSet) int {
 	if rules == nil {
-		rules = anyObject
+		rules, marks = anyObject, unmarked
 	}
 	if s.depthLeft--; s.depthLeft < 0 {
 		return s.tooDeep(start)
@@ -47,44 +48,47 @@ func (s *Scratch) object(rules *objectRules, start int, marks markSet) int {
 		s.seen = append(s.seen, 0)
 	}
 	plain := marks == unmarked && rules.patterns == nil && rules.keys == nil
-	data, count := s.data, 0
+	data, count, i := s.data, 0, -1
 	pos := skipSpace(data, start+1)
 	for more := at(data, pos) != '}'; more; count++ {
 		key := pos
 		if at(data, key) != '"' {
 			return s.malformed(key, "is not JSON: a quoted name must start at byte {count}")
 		}
-		text, end := s.readString(key)
-		if end < 0 {
+		// A producer writes names in the same order each time, so try the one that came next before.
+		guess := &s.successors[(int(rules.salt)+i)&(len(s.successors)-1)]
+		if i = int(*guess); i < rules.guessable && rules.names.names[i].isAt(data, key+1) {
+			pos += len(rules.names.names[i].text) + len(`""`)
+		} else if i, pos = s.readName(rules, key); pos < 0 {
 			return s.inProperty(nil)
+		} else if i >= 0 {
+			*guess = uint16(i)
 		}
-		if pos = skipSpace(data, end); at(data, pos) != ':' {
+		if pos = skipSpace(data, pos); at(data, pos) != ':' {
 			return s.malformed(pos, "is not JSON: a colon must come at byte {count}")
 		}
 		pos = skipSpace(data, pos+1)
 
-		var schema *node
-		i := rules.names.find(text)
+		schema := rules.additional
 		if i >= 0 {
 			flags, bit := &s.seen[seen+i>>6], uint64(1)<<(i&63)
 			if *flags&bit != 0 {
-				s.abort(failure{at: key, reason: repeatedKey})
-				return s.inProperty(rules.name(i))
+				return s.repeated(rules.name(i), key)
 			}
 			*flags |= bit
 			schema = rules.properties[i]
-		} else {
-			s.others = append(s.others, undeclared{uint32(key), scatter(fingerprint(text))})
 		}
-		if plain && schema != nil {
+		switch {
+		case !plain || schema == nil:
+			pos = s.member(rules, member{i, key, pos, count}, marks)
+		case at(data, pos) == '"' && schema.kinds&kindString != 0 && schema.combination == nil:
+			pos = s.string(schema.text, pos) // the commonest case saves a call
+		default:
 			pos = s.value(schema, pos)
-		} else {
-			pos = s.member(rules, schema, member{key, pos, count}, marks)
 		}
 		if pos < 0 {
 			return s.inProperty(rules.name(i))
 		}
-
 		pos = skipSpace(data, pos)
 		if more = at(data, pos) == ','; more {
 			pos = skipSpace(data, pos+1)
@@ -95,8 +99,7 @@ func (s *Scratch) object(rules *objectRules, start int, marks markSet) int {
 	}
 	pos++
 	if len(s.others) > others+1 && s.repeats(s.others[others:]) {
-		s.abort(failure{at: pos, reason: repeatedKey})
-		return s.inProperty(nil)
+		return s.repeated(nil, pos)
 	}
 	present := s.seen[seen:]
 	s.seen, s.others = s.seen[:seen], s.others[:others]
@@ -109,38 +112,6 @@ func (rules *objectRules) name(i int) *string {
 		return nil
 	}
 	return &rules.names.names[i].text
-}
-
-// member is where a name and its value start, and their place in the object.
-type member struct{ key, value, index int }
-
-// member checks a value against all that its name selects. Its schema in `properties` may be nil.
-func (s *Scratch) member(rules *objectRules, schema *node, m member, marks markSet) int {
-	if rules.keys != nil && s.again(rules.keys, m.key) < 0 {
-		if s.aborted {
-			return failed
-		}
-		return s.fail(m.value, "must have a name that propertyNames allows")
-	}
-	for _, p := range rules.patterns {
-		text, end := s.readString(m.key) // anew, as checking a value may overwrite it
-		if s.spent += end - m.key; s.matches(p.pattern, text, m.value) {
-			if schema != nil && s.again(schema, m.value) < 0 {
-				return failed
-			}
-			schema = p.schema
-		}
-		if s.aborted {
-			return failed
-		}
-	}
-	if schema == nil {
-		if schema = rules.additional; schema == nil {
-			return s.value(anything, m.value)
-		}
-	}
-	s.mark(marks, m.index)
-	return s.value(schema, m.value)
 }
 
 func (s *Scratch) wholeObject(rules *objectRules, present []uint64, count, start, end int) int {

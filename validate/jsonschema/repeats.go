@@ -19,6 +19,11 @@ const fewNames = 16
 // A secret seed keeps a producer from choosing names that collide.
 var nameSeed = maphash.MakeSeed()
 
+func (s *Scratch) repeated(name *string, pos int) int {
+	s.abort(failure{at: pos, reason: "appears twice in its object"})
+	return s.inProperty(name)
+}
+
 // repeats says whether two of an object's names are the same, in linear time.
 func (s *Scratch) repeats(names []undeclared) bool {
 	if len(names) <= fewNames {

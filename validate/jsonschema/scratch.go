@@ -1,10 +1,12 @@
 package jsonschema
 
+import "slices"
+
 // Scratch is the working memory of one goroutine's checks. The zero value is ready.
 //
 // A record is read in place. Memory goes only to undeclared names, strings with escapes,
-// values compared whole and remembered verdicts: about 16 bytes for each
-// byte of the record at worst. No more than 1 MiB is kept between records.
+// values compared whole and remembered verdicts: at worst about 16 bytes for each byte
+// of the record, beside 2 KiB of its own. No more than 1 MiB is kept between records.
 type Scratch struct {
 	data      []byte
 	depthLeft int
@@ -23,6 +25,8 @@ type Scratch struct {
 	applying int // how many combinations are under way
 	verdicts map[visit]verdict
 
+	successors [1024]uint16 // the index of the name that last followed each name; only ever a guess
+
 	// Buffers whose content lasts until their next use.
 	text      []byte
 	canonical []byte
@@ -33,7 +37,7 @@ type Scratch struct {
 const maxKeptBytes = 1 << 20
 
 func (s *Scratch) begin(data []byte, maxDepth int) {
-	s.data = data[:len(data):len(data)] // words are read up to the capacity
+	s.data = slices.Clip(data) // words are read up to the capacity
 	s.depthLeft, s.maxDepth = maxDepth, maxDepth
 	s.spent, s.aborted = 0, false
 	s.seen, s.others, s.marks, s.trail = s.seen[:0], s.others[:0], s.marks[:0], s.trail[:0]

@@ -29,7 +29,7 @@ type sources struct {
 	draft   *library.Draft    // for a document that names none
 	rootID  string
 	aliases map[string]string // texts by the other URLs that they are known by
-	schemas int
+	schemas int               // objects and booleans, since a $ref can make a schema of any
 }
 
 func newSources(refs []payload.Source) *sources {

@@ -18,7 +18,7 @@ import (
 // meaning plain. Those are mended here; any other break is an error.
 
 const (
-	maxSchemaDepth  = 1000
+	maxSchemaDepth  = 500
 	maxNumberLength = 2000 // in digits, and as an exponent
 )
 
@@ -41,27 +41,27 @@ type tidier struct {
 
 // tidy mends a document in place, and returns its draft.
 func (s *sources) tidy(document any) (*library.Draft, error) {
-	if err := checkSize(document, 0); err != nil {
+	if err := s.checkSize(document, 0); err != nil {
 		return nil, err
 	}
 	t := tidier{s, map[string]bool{}}
 	keywords, _ := document.(map[string]any)
 	draft := t.dialect(keywords, s.draft)
 	t.schema(document, draft, rootURL, true)
-	if s.schemas > maxSchemas {
-		return nil, errTooManySchemas
-	}
 	return draft, nil
 }
 
 // checkSize refuses what the library would choke on.
-func checkSize(value any, depth int) error {
+func (s *sources) checkSize(value any, depth int) error {
 	if depth > maxSchemaDepth {
 		return fmt.Errorf("it is nested more than %d deep", maxSchemaDepth)
 	}
 	children, _ := value.([]any)
 	switch value := value.(type) {
+	case bool:
+		s.schemas++
 	case map[string]any:
+		s.schemas++
 		children = slices.Collect(maps.Values(value))
 	case json.Number:
 		_, exponent, _ := strings.Cut(strings.ToLower(value.String()), "e")
@@ -69,8 +69,11 @@ func checkSize(value any, depth int) error {
 			return fmt.Errorf("it has a number whose length or exponent is over %d", maxNumberLength)
 		}
 	}
+	if s.schemas > maxSchemas {
+		return errTooManySchemas
+	}
 	for _, child := range children {
-		if err := checkSize(child, depth+1); err != nil {
+		if err := s.checkSize(child, depth+1); err != nil {
 			return err
 		}
 	}
@@ -84,7 +87,6 @@ func (t tidier) schema(value any, draft *library.Draft, base string, top bool) {
 		}
 		return
 	}
-	t.schemas++
 	keywords, ok := value.(map[string]any)
 	if !ok {
 		return

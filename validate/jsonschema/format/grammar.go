@@ -1,6 +1,9 @@
 package format
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	hex     = `[0-9A-Fa-f]`
@@ -35,11 +38,11 @@ const (
 func ipv6() string {
 	const group, lastTwo = hex + `{1,4}`, `(` + hex + `{1,4}:` + hex + `{1,4}|` + ipv4 + `)`
 	upTo := func(groups int) string { return fmt.Sprintf(`((%s:){0,%d}%[1]s)?::`, group, groups-1) }
-	heads := `(` + group + `:){6}|::(` + group + `:){5}`
+	heads := []string{`(` + group + `:){6}`, `::(` + group + `:){5}`}
 	for before := 1; before <= 5; before++ {
-		heads += fmt.Sprintf(`|%s(%s:){%d}`, upTo(before), group, 5-before)
+		heads = append(heads, fmt.Sprintf(`%s(%s:){%d}`, upTo(before), group, 5-before))
 	}
-	return `((` + heads + `)` + lastTwo + `|` + upTo(6) + group + `|` + upTo(7) + `)`
+	return `((` + strings.Join(heads, "|") + `)` + lastTwo + `|` + upTo(6) + group + `|` + upTo(7) + `)`
 }
 
 // uri follows RFC 3986, with more characters allowed everywhere and in the query.

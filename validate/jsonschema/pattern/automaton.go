@@ -12,7 +12,7 @@ const (
 	maxClasses     = 255
 	maxTreeSize    = 8_000
 	maxTransitions = 16_000
-	maxBuildSteps  = 4_000_000
+	maxBuildSteps  = 1_000_000
 )
 
 // automaton takes one step per character. A state is the offset of its row,
