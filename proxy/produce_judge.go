@@ -25,7 +25,8 @@ const (
 func (p *production) settle() error {
 	s := p.session
 	var failure error
-	doubt := s.policy.Settle(s.ctx, p.patience(), func(last bool) []registry.Query {
+	patience := p.patience()
+	doubt := s.policy.Settle(s.ctx, patience, func(last bool) []registry.Query {
 		missing := p.pass()
 		if len(missing) > 0 && !last {
 			// Nothing else should wait for the registry: neither memory, nor earlier requests.
@@ -43,7 +44,9 @@ func (p *production) settle() error {
 	if doubt == nil {
 		return nil
 	}
-	s.impatientUntil = s.in.idle + pipelineDrained
+	if patience.Deadline.After(p.arrived) {
+		s.impatientUntil = s.in.idle + pipelineDrained
+	}
 	for i := range p.parcels {
 		if c := &p.parcels[i]; c.undecided && !c.contract.Watches() {
 			c.refusal = tryAgain("weir has no answer from the Schema Registry yet")

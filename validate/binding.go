@@ -56,7 +56,11 @@ func (c *Checker) bindID(bound *binding, id registry.ID, s *Scratch) {
 
 func (c *Checker) bindMessage(bound *binding, message *protobuf.Message, s *Scratch) *Violation {
 	if message != bound.message && c.Naming != Listed {
-		if violation := c.checkName(bound, message, s); violation != nil {
+		violation := c.checkName(bound, message, s)
+		if violation != nil && message.Other() != nil && c.checkName(bound, message.Other(), s) == nil {
+			violation = nil
+		}
+		if violation != nil {
 			bound.message = nil
 			return violation
 		}

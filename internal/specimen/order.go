@@ -4,6 +4,7 @@ package specimen
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 )
 
 // Order is a nested record with the mix of types that business events have.
@@ -96,9 +97,9 @@ func NewOrder(seed uint64, lines int) Order {
 }
 
 func phrase(random *rand.Rand, length int) string {
-	text := words[random.IntN(len(words))]
-	for range length - 1 {
-		text += " " + words[random.IntN(len(words))]
+	picked := make([]string, length)
+	for i := range picked {
+		picked[i] = words[random.IntN(len(words))]
 	}
-	return text
+	return strings.Join(picked, " ")
 }
