@@ -70,6 +70,12 @@ func (l *Log) Record(event Event) error {
 	return nil
 }
 
+// Failing implements Sink.
+func (l *Log) Failing() error { return nil }
+
+// Add implements Sink.
+func (l *Log) Add(Traffic) {}
+
 // Note implements Sink.
 func (l *Log) Note(event Event) { l.fold(event, false) }
 
@@ -79,7 +85,7 @@ func (l *Log) fold(event Event, onlyIfWritten bool) (key Event, folded bool) {
 	key = event
 	key.Count = 0
 	if _, known := l.folded[key]; !known && len(l.folded) >= maxDistinct {
-		key = Event{Kind: event.Kind, Partition: -1, Direction: event.Direction, Action: event.Action, Code: event.Code}
+		key = Event{Kind: event.Kind, Direction: event.Direction, Action: event.Action, Code: event.Code}
 	}
 	state := l.folded[key]
 	if onlyIfWritten && !state.written {

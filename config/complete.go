@@ -10,7 +10,7 @@ import (
 
 // complete fills in the defaults that depend on other settings, and checks settings against each other.
 func (c *Config) complete() error {
-	if err := cmp.Or(c.Registry.check(), c.Limits.complete()); err != nil {
+	if err := cmp.Or(c.Registry.check(), c.Limits.complete(), c.Audit.check(), c.checkSecurity(), c.checkKeys()); err != nil {
 		return err
 	}
 	for i := range c.Listen {
@@ -83,13 +83,6 @@ func (r *Registry) check() error {
 		return r.At.Key("max_rps").Errorf("must be more than 0")
 	}
 	return r.TLS.check()
-}
-
-func (t *TLS) check() error {
-	if t != nil && (t.CertFile == "") != (t.KeyFile == "") {
-		return t.At.Errorf("cert_file and key_file go together; give both")
-	}
-	return nil
 }
 
 func (l *Limits) complete() error {

@@ -10,6 +10,8 @@ type Config struct {
 	Upstream Upstream   `yaml:"upstream"`
 	Registry Registry   `yaml:"registry"`
 	Admin    Admin      `yaml:"admin"`
+	Audit    AuditLog   `yaml:"audit"`
+	Keys     []Key      `yaml:"keys"`
 	Limits   Limits     `yaml:"limits"`
 	Topics   []Contract `yaml:"topics"`
 
@@ -36,13 +38,18 @@ type Listener struct {
 	Advertise     string   `yaml:"advertise"`
 	BrokerCount   int      `yaml:"broker_count"`
 	FirstBrokerID int      `yaml:"first_broker_id"`
+	TLS           *TLS     `yaml:"tls"`
+	Auth          *Auth    `yaml:"auth"`
 
 	At Place
 }
 
 // Upstream is the brokers' side.
 type Upstream struct {
-	Bootstrap Addresses `yaml:"bootstrap"`
+	Bootstrap  Addresses          `yaml:"bootstrap"`
+	TLS        *TLS               `yaml:"tls"`
+	Accounts   map[string]Account `yaml:"accounts"`
+	OwnAccount string             `yaml:"own_account"`
 
 	At Place
 }
@@ -58,15 +65,6 @@ type Registry struct {
 	Refresh  Duration `yaml:"refresh"`
 	MaxRPS   float64  `yaml:"max_rps"`
 	CacheDir Path     `yaml:"cache_dir"`
-
-	At Place
-}
-
-// TLS is whom to trust, and which certificate to show.
-type TLS struct {
-	CAFile   Path `yaml:"ca_file"`
-	CertFile Path `yaml:"cert_file"`
-	KeyFile  Path `yaml:"key_file"`
 
 	At Place
 }
@@ -98,6 +96,7 @@ const (
 
 func (c *Config) setDefaults() {
 	c.Mode = Enforce
+	c.Audit.setDefaults()
 	c.Registry.Refresh, c.Registry.MaxRPS = Duration(time.Minute), 50
 	c.Admin.Address = HostPort{"127.0.0.1", 19080}
 	c.Limits = Limits{Depth: 200, Connections: 10_000, Memory: 1024 * mebibyte}

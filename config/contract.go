@@ -28,6 +28,7 @@ type Part struct {
 	References    []Path        `yaml:"references"`
 	Message       string        `yaml:"message"`
 	UnknownFields UnknownFields `yaml:"unknown_fields"`
+	Envelope      *Envelope     `yaml:"envelope"`
 
 	At Place
 }

@@ -42,6 +42,8 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, at Place) error {
 		return d.section(node, into, at)
 	case reflect.Slice:
 		return d.list(node, into, at)
+	case reflect.Map:
+		return d.named(node, into, at)
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		return d.value(node, into.Elem(), at)
@@ -99,6 +101,26 @@ func setPlace(section reflect.Value, at Place) {
 	if section.Kind() == reflect.Struct && section.FieldByName("At").IsValid() {
 		section.FieldByName("At").Set(reflect.ValueOf(at))
 	}
+}
+
+// named reads entries under names of the user's own, whose letter case is kept.
+func (d *decoder) named(node *yaml.Node, into reflect.Value, at Place) error {
+	if node.Kind != yaml.MappingNode {
+		return at.Errorf("expected names here, each with its settings")
+	}
+	pairs, err := entries(node, at, 0)
+	if err != nil {
+		return err
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	for _, pair := range pairs {
+		value := reflect.New(into.Type().Elem()).Elem()
+		if err := d.value(pair.value, value, at.under(pair.key.Value, pair.key.Line)); err != nil {
+			return err
+		}
+		into.SetMapIndex(reflect.ValueOf(pair.key.Value), value)
+	}
+	return nil
 }
 
 // list takes a lone item as a list of one.

@@ -87,10 +87,14 @@ type Duration time.Duration
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
-	if err != nil || parsed <= 0 {
-		return fmt.Errorf("%q is not a length of time; write one like 500ms, 30s, 5m or 24h", text)
+	plain, unit := strings.ToLower(strings.ReplaceAll(string(text), " ", "")), time.Duration(1)
+	if days, inDays := strings.CutSuffix(plain, "d"); inDays {
+		plain, unit = days+"h", 24
 	}
-	*d = Duration(parsed)
+	parsed, err := time.ParseDuration(plain)
+	if err != nil || parsed <= 0 || parsed > math.MaxInt64/unit {
+		return fmt.Errorf("%q is not a length of time; write one like 500ms, 30s, 5m, 24h or 400d", text)
+	}
+	*d = Duration(parsed * unit)
 	return nil
 }

@@ -205,9 +205,10 @@ func (b *bed) newVersion(subject, name string) []byte {
 
 // events is an audit.Sink that can be made to fail.
 type events struct {
-	mu   sync.Mutex
-	all  []audit.Event
-	fail error
+	mu      sync.Mutex
+	all     []audit.Event
+	traffic []audit.Traffic
+	fail    error
 }
 
 func (e *events) Record(event audit.Event) error {
@@ -220,6 +221,18 @@ func (e *events) Record(event audit.Event) error {
 }
 
 func (e *events) Note(event audit.Event) { _ = e.Record(event) }
+
+func (e *events) Failing() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.fail
+}
+
+func (e *events) Add(traffic audit.Traffic) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.traffic = append(e.traffic, traffic)
+}
 
 func (e *events) failWith(err error) {
 	e.mu.Lock()

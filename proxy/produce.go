@@ -164,7 +164,7 @@ func (p *production) eventAbout(c *parcel) audit.Event {
 	return audit.Event{
 		Client:    p.session.who(p.ClientID),
 		Topic:     c.contract.Topic,
-		Partition: c.Partition,
+		Partition: audit.Is(c.Partition),
 		Direction: string(policy.Produce),
 		Action:    string(c.contract.Action),
 		Contract:  c.contract.Name,

@@ -21,6 +21,26 @@ const (
 	WrongFormat    Code = "wrong_format"
 	UnusableSchema Code = "unusable_schema"
 	BadPayload     Code = "bad_payload"
+	RuleFailed     Code = "rule_failed"
+)
+
+// The codes that concern a record's shape and its delivery.
+const (
+	MissingKey         Code = "missing_key"
+	MissingHeader      Code = "missing_header"
+	ReservedHeader     Code = "reserved_header"
+	Tombstone          Code = "tombstone"
+	TooLarge           Code = "too_large"
+	WrongPartition     Code = "wrong_partition"
+	ProducerNotAllowed Code = "producer_not_allowed"
+	WeakDelivery       Code = "weak_delivery"
+)
+
+// The codes that concern an envelope.
+const (
+	NotEncrypted Code = "not_encrypted"
+	UnknownKey   Code = "unknown_key"
+	BadEnvelope  Code = "bad_envelope"
 )
 
 // Part is what in a record a violation is about.
@@ -39,7 +59,9 @@ type Violation struct {
 	Part    Part
 	Path    string
 	Problem string
-	Schema  Origin
+	// Rule is the name of the rule that failed, if that is the fault.
+	Rule   string
+	Schema Origin
 }
 
 // Origin is where a schema came from: the registry, or a file.
