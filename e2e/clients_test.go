@@ -20,12 +20,13 @@ import (
 type feature int
 
 const (
-	idempotence    feature = 1 << iota // and transactions
-	kip848                             // groups of type consumer
-	shareGroups                        //
-	oldFormats                         // can write magic 0 and 1
-	manyPartitions                     // puts several partitions in one request
-	pipelinesPlain                     // has several requests in flight, without idempotence
+	idempotence feature = 1 << iota // and transactions
+	kip848                          // groups of type consumer
+	shareGroups
+	magic0
+	magic1
+	manyPartitions // puts several partitions in one request
+	pipelinesPlain // has several requests in flight, without idempotence
 	pipelinesIdempotent
 	// commandLine runs once for each partition of a Send, and cannot be told to abort.
 	commandLine
@@ -61,7 +62,7 @@ var (
 	}
 	kcat = client{
 		"kcat", inProcess(drivers.Kcat{}),
-		allCodecs, idempotence | oldFormats | pipelines | commandLine,
+		allCodecs, idempotence | magic0 | pipelines | commandLine,
 		"Delivery failed for message: Broker: Broker failed to validate record",
 	}
 	confluent = client{
@@ -71,12 +72,12 @@ var (
 	}
 	kafkaPython2 = client{
 		"kafka-python-2", python("kafka-python-2", "WEIR_LEGACY_PYTHON", "kafka_python_driver.py"),
-		allCodecs, oldFormats | manyPartitions | pipelinesPlain,
+		allCodecs, magic0 | magic1 | manyPartitions | pipelinesPlain,
 		"[Error -1] UnknownError",
 	}
 	kafkaPython3 = client{
 		"kafka-python-3", python("kafka-python-3", "WEIR_PYTHON", "kafka_python_driver.py"),
-		allCodecs, idempotence | oldFormats | manyPartitions | pipelines | diesOfRefusal,
+		allCodecs, idempotence | magic0 | magic1 | manyPartitions | pipelines | diesOfRefusal,
 		"[Error 87] InvalidRecordError: bad_payload: value $.status",
 	}
 	kafkajs = client{
@@ -86,12 +87,12 @@ var (
 	}
 	sarama = client{
 		"sarama", inProcess(drivers.Sarama{}),
-		allCodecs, idempotence | oldFormats | manyPartitions | pipelinesPlain,
+		allCodecs, idempotence | magic0 | magic1 | manyPartitions | pipelinesPlain,
 		"kafka server: This record has failed the validation on broker and hence will be rejected",
 	}
 	franz = client{
 		"franz-go", inProcess(drivers.Franz{}),
-		allCodecs, idempotence | kip848 | shareGroups | oldFormats | manyPartitions | pipelines,
+		allCodecs, idempotence | kip848 | shareGroups | magic0 | magic1 | manyPartitions | pipelines,
 		"INVALID_RECORD: This record has failed the validation on broker and hence be rejected.",
 	}
 

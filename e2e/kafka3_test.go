@@ -29,14 +29,21 @@ func TestEveryClientWorksWithKafka3(t *testing.T) {
 
 func TestPromise1NothingUncheckedGetsThrough_InOldMessageFormats(t *testing.T) {
 	t.Parallel()
-	for magic, release := range []string{"0.9.0", "0.10.0"} {
+	for magic, format := range []struct {
+		release string
+		writers feature
+	}{{"0.9.0", magic0}, {"0.10.0", magic1}} {
 		t.Run(fmt.Sprint("magic", magic), func(t *testing.T) {
-			forClients(t, oldFormats, func(t *testing.T, c client) {
+			forClients(t, format.writers, func(t *testing.T, c client) {
+				codecs := []string{"", "gzip", "snappy", "lz4"}
+				if magic == 0 && c.name == sarama.name {
+					codecs = codecs[:3] // it allows no LZ4 there
+				}
 				// These formats have no room for a header, so tag rejects too.
 				for _, action := range []string{"reject", "tag"} {
 					tr := newTrial(t, oldGateway(t), action, spread(1))
-					for _, codec := range []string{"", "gzip", "snappy", "lz4"} {
-						tr.sendOldFormat(c, release, byte(magic), codec)
+					for _, codec := range codecs {
+						tr.sendOldFormat(c, format.release, byte(magic), codec)
 					}
 					tr.reconcile(exactly)
 				}
@@ -61,9 +68,9 @@ func (tr *trial) sendOldFormat(c client, release string, magic byte, codec strin
 	for _, request := range watch.Exchanges(kmsg.Produce) {
 		const magicAt, attributesAt = 16, 17
 		set := request.Produce.Topics[0].Partitions[0].Records
-		seen = append(seen, fmt.Sprint(set[magicAt], " ", allCodecs[set[attributesAt]&7]))
+		seen = append(seen, fmt.Sprint(set[magicAt], " ", set[attributesAt]&7))
 	}
-	if want := fmt.Sprint(magic, " ", codec); !slices.Contains(seen, want) {
+	if want := fmt.Sprint(magic, " ", slices.Index(allCodecs, codec)); !slices.Contains(seen, want) {
 		tr.Errorf("the broker got the magics and codecs %q, want %q", seen, want)
 	}
 }

@@ -19,14 +19,20 @@ func TestAClientsOwnSASLExchangePassesThrough(t *testing.T) {
 		if c.name == kafkaPython2.name {
 			handshake = 0
 		}
-		tr := newTrial(t, saslGateway(t), "reject", spread(3))
+		g := saslGateway(t)
+		if c.name == kcat.name {
+			// librdkafka before 2.6.1 repeats its SCRAM nonce, which Kafka 4 refuses with or without weir.
+			g = sharedGateway(t, "old-sasl", kafka3(t), kafkabed.SASL)
+		}
+		partitions := len(g.cluster.Founders())
+		tr := newTrial(t, g, "reject", spread(partitions))
 		var settings drivers.Settings
 		for _, mechanism := range []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"} {
 			settings = tr.settings()
 			settings.SASL = &drivers.SASL{Mechanism: mechanism, User: kafkabed.User, Password: kafkabed.Password}
 			watch := tr.gateway.cluster.Traffic.Watch(settings.ClientID)
 			p := tr.open(c, settings)
-			p.deliver(tr.orders(3, "......"), drivers.NoTransaction)
+			p.deliver(tr.orders(partitions, "......"), drivers.NoTransaction)
 			if told := p.send(tr.orders(1, "x"), drivers.NoTransaction).Results[0].Error; !c.isRefusal(told) {
 				t.Errorf("%s: got %q, want %q", mechanism, told, c.refusal)
 			}

@@ -113,12 +113,12 @@ func startGateway(binary, name string, cluster *kafkabed.Cluster, options gatewa
 	config := fmt.Appendf(nil, weirConfig, kafkabed.Address(kafkabed.WeirHost, g.port), host, len(cluster.Founders()),
 		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), g.registry.URL(), admin)
 	events, eventsErr := os.Create(g.events)
-	defer events.Close()
 	log, logErr := os.Create(base + ".log")
-	defer log.Close()
 	if err := errors.Join(eventsErr, logErr, os.WriteFile(base+".yaml", config, 0o600)); err != nil {
 		return nil, err
 	}
+	defer events.Close()
+	defer log.Close()
 	cmd := exec.Command(binary, "serve", "--config", base+".yaml")
 	cmd.Stdout, cmd.Stderr = events, log
 	process, err := kafkabed.Start(cmd)

@@ -16,6 +16,7 @@ import (
 // Listener is one of the ways into a broker.
 type Listener string
 
+// The listeners.
 const (
 	// Plain and SASL are for weir. What they advertise is a tap.
 	Plain Listener = "PLAIN"

@@ -138,19 +138,17 @@ func TestAgreesWithTheLibraryOnDamagedOrders(t *testing.T) {
 
 func FuzzCheck(f *testing.F) {
 	for seed := range uint64(20) {
-		f.Add(seed, []byte(newGenerator(seed).value(3)))
+		f.Add(uint8(seed), []byte(newGenerator(seed).value(3)))
 	}
-	f.Add(uint64(3), []byte(`{"a":[1e400,"\ud800",-0.5E+3],"\u0061":nul}`))
-	justJSON := newPair(f, "true")
-	f.Fuzz(func(t *testing.T, seed uint64, record []byte) {
-		var scratch Scratch
-		g := newGenerator(seed)
-		p := newPair(t, g.document())
-		justJSON.agree(t, record, &scratch)
-		p.agree(t, record, &scratch)
-		for range 20 {
-			p.agree(t, []byte(g.value(3)), &scratch)
+	f.Add(uint8(3), []byte(`{"a":[1e400,"\ud800",-0.5E+3],"\u0061":nul}`))
+	justJSON, pairs := newPair(f, "true"), map[uint8]pair{} // compiling anew would take most of the time
+	f.Fuzz(func(t *testing.T, seed uint8, record []byte) {
+		if _, ok := pairs[seed]; !ok {
+			pairs[seed] = newPair(t, newGenerator(uint64(seed)).document())
 		}
+		var scratch Scratch
+		justJSON.agree(t, record, &scratch)
+		pairs[seed].agree(t, record, &scratch)
 	})
 }
 

@@ -4,6 +4,7 @@ import json
 from base64 import b64decode
 from datetime import datetime
 from functools import partial
+from uuid import UUID
 
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, Message
@@ -94,8 +95,9 @@ class Producer:
         self.client.close()
 
 
-def milliseconds(time: datetime) -> int:
-    return round(time.timestamp() * 1000)
+def plain(logical: datetime | UUID) -> int | str:
+    """Undoes what the deserializer makes of logical types."""
+    return round(logical.timestamp() * 1000) if isinstance(logical, datetime) else str(logical)
 
 
 def consume(settings: Json, topic: str, count: int) -> list[Json]:
@@ -113,7 +115,7 @@ def consume(settings: Json, topic: str, count: int) -> list[Json]:
             records.append(consumed(message.partition(), message.key(), message.value()))
             if deserializer:
                 datum = deserializer(message.value(), SerializationContext(topic, MessageField.VALUE))
-                records[-1]["datum"] = json.dumps(datum, default=milliseconds)
+                records[-1]["datum"] = json.dumps(datum, default=plain)
     finally:
         consumer.close()  # commits
     return records
