@@ -30,7 +30,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func main() { os.Exit(run()) }
 
-func run() int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "weir",
 		Short:         "A Kafka proxy that holds every record to its topic's contract",
@@ -38,7 +38,11 @@ func run() int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), versionCommand())
+	return root
+}
 
+func run() int {
+	root := rootCommand()
 	// Whatever fails before a command starts is a wrong call.
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
