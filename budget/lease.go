@@ -85,7 +85,7 @@ func (l *Lease) release(all bool) {
 }
 
 func (l *Lease) replace(old []byte, next holding) []byte {
-	grown := append(next.bytes[:0], old...)
+	grown := next.bytes[:copy(next.bytes, old)]
 	if i := slices.IndexFunc(l.held, func(h holding) bool { return h.startsAt(old) }); i >= 0 {
 		l.drop(l.held[i])
 		l.held[i] = next

@@ -6,13 +6,16 @@ pins=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 mkdir -p "$cache"
 
+# folder_for NAME INSTALLER FILE... is named after the installer and the files, so a changed pin installs anew.
+folder_for() {
+  echo "$cache/$1-$({ declare -f "$2" && cat "${@:3}" </dev/null; } | sha256sum | cut -c1-12)"
+}
+
 # cached NAME INSTALLER FILE... prints the folder that `INSTALLER FOLDER FILE...` has filled.
-# The folder is named after the files' content, so a changed pin installs anew.
 cached() (
   set -euo pipefail
-  name=$1 installer=$2
+  folder=$(folder_for "$@") name=$1 installer=$2
   shift 2
-  folder=$cache/$name-$(cat "$@" "${BASH_SOURCE[0]}" | sha256sum | cut -c1-12)
   exec 9>"$cache/$name.lock"
   flock 9
   if [ ! -e "$folder/.complete" ]; then
@@ -25,10 +28,30 @@ cached() (
   echo "$folder"
 )
 
+installing=()
+
+# provide VARIABLE PATH NAME INSTALLER FILE... is cached in the background. It exports
+# the folder with PATH after it, which is there once await_provided has returned.
+provide() {
+  local folder
+  folder=$(folder_for "${@:3}")
+  export "$1=$folder$2"
+  cached "${@:3}" >/dev/null &
+  installing+=($!)
+}
+
+await_provided() {
+  local job
+  for job in "${installing[@]}"; do
+    wait "$job"
+  done
+}
+
 # install_jars copies the class path of the pom's profile that the folder is named after.
 install_jars() {
   local profile=${1##*/}
-  mvn --quiet --batch-mode --file "$2" --activate-profiles "${profile%-*}" \
+  # Maven does not guard its local repository against a second Maven.
+  flock "$cache/maven.lock" mvn --quiet --batch-mode --file "$2" --activate-profiles "${profile%-*}" \
     dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$1"
 }
 
@@ -49,6 +72,6 @@ need() {
     echo "$1 is missing: install it (on Debian: sudo apt-get install $2)" >&2
     return 1
   fi
-  apt-get update -qq >&2
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2" >&2
+  flock "$cache/apt.lock" apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive flock "$cache/apt.lock" apt-get install -y -qq --no-install-recommends "$2" >&2
 }

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Each profile is one class path, which install.sh copies into the cache. -->
+<!-- Each profile is one class path, which e2e/with-tools copies into the cache. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>weir</groupId>
@@ -11,6 +11,7 @@
     <kafka4.version>4.4.0</kafka4.version>
     <kafka3.version>3.9.2</kafka3.version>
     <avro.version>1.12.2</avro.version>
+    <apicurio.version>2.3.1.Final</apicurio.version>
     <slf4j.version>1.7.36</slf4j.version>
   </properties>
 
@@ -78,6 +79,25 @@
           <groupId>org.apache.avro</groupId>
           <artifactId>avro</artifactId>
           <version>${avro.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>apicurio</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.apicurio</groupId>
+          <artifactId>apicurio-registry-app</artifactId>
+          <version>${apicurio.version}</version>
+          <classifier>all</classifier>
+          <type>tar.gz</type>
+          <exclusions>
+            <!-- The archive holds them. -->
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
     </profile>
