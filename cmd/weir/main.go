@@ -28,7 +28,7 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func main() { os.Exit(run()) }
+func main() { os.Exit(profiled(run)) }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
