@@ -7,9 +7,10 @@ import (
 )
 
 // Budget is split by purpose, so that waiting never runs in a circle: requests wait for
-// scratch and for brokers, brokers wait for responses to be read, and those only for clients.
+// scratch and for brokers, brokers wait for responses to be read, responses wait for
+// scratch of their own, and both of those only for clients.
 type Budget struct {
-	Requests, Responses, Scratch *Pool
+	Requests, Responses, Scratch, FetchScratch *Pool
 	// MaxResponse is the size of the largest response that fits.
 	MaxResponse int
 }
@@ -18,13 +19,19 @@ type Budget struct {
 // must each be a quarter of it at most.
 func New(total, maxRequest, maxBatch int) *Budget {
 	maxResponse := total / 4
-	shared := (total - maxRequest - maxResponse - maxBatch) / 3
+	shared := (total - maxRequest - maxResponse - 2*maxBatch) / 4
 	return &Budget{
-		Requests:    NewPool(shared),
-		Responses:   NewPool(shared),
-		Scratch:     NewPool(shared),
-		MaxResponse: maxResponse,
+		Requests:     NewPool(shared),
+		Responses:    NewPool(shared),
+		Scratch:      NewPool(shared),
+		FetchScratch: NewPool(shared),
+		MaxResponse:  maxResponse,
 	}
+}
+
+// Used is how much of the pools' shared parts is out on lease.
+func (b *Budget) Used() int {
+	return b.Requests.Used() + b.Responses.Used() + b.Scratch.Used() + b.FetchScratch.Used()
 }
 
 // Pool is memory that many leases share, and a reserve that one lease at a time may use.

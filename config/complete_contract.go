@@ -3,12 +3,13 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // DefaultContract applies to topics that match no other: they are checked if their subject exists.
 func (c *Config) DefaultContract() *Contract {
-	contract := &Contract{OnViolation: Reject, Value: Part{Schema: IfRegistered}}
+	contract := &Contract{OnViolation: Reject, OnFetch: FetchAction(Pass), Value: Part{Schema: IfRegistered}}
 	if len(c.Registry.URL) == 0 {
 		contract.Value.Schema = NoSchema
 	}
@@ -26,9 +27,33 @@ func (c *Contract) complete(registry *Registry) error {
 	if c.Key.describesSchema() {
 		keyDemand = Required
 	}
+	if c.Deny && !c.At.Has("value") {
+		c.Value.Schema = NoSchema
+	}
 	c.Key.fill(keyDemand, registry)
 	c.Value.fill(Required, registry)
-	return cmp.Or(c.Key.check(registry), c.Value.check(registry))
+	quarantines := slices.Contains(c.Actions(), Quarantine)
+	if quarantines {
+		c.DeadLetter = cmp.Or(c.DeadLetter, defaultDeadLetter)
+	}
+	c.Producers.Idempotent = c.Producers.Idempotent || c.Ordered
+	return cmp.Or(c.checkActions(quarantines), c.Key.check(registry), c.Value.check(registry), c.Producers.check(), c.Settings.check())
+}
+
+func (c *Contract) checkActions(quarantines bool) error {
+	switch {
+	case c.Ordered && quarantines:
+		return c.At.Key("ordered").Errorf("rules out quarantine, which leaves a gap in the order; use reject or tag")
+	case c.Ordered && Action(c.OnFetch) == Drop:
+		return c.At.Key("on_fetch").Errorf("drop leaves a gap in the order, which ordered rules out; use tag or audit")
+	case c.Deny && c.OnViolation != Reject && c.OnViolation != Audit:
+		return c.At.Key("on_violation").Errorf("%s would let a denied topic be written to; use reject, or audit to try the rule out", c.OnViolation)
+	case c.Key.At.Has("tombstones"):
+		return c.Key.At.Key("tombstones").Errorf("is for the value; to forbid null keys, write required: true")
+	case c.Value.At.Has("required"):
+		return c.Value.At.Key("required").Errorf("is for the key; to forbid null values, write tombstones: false")
+	}
+	return nil
 }
 
 func (p *Part) describesSchema() bool {

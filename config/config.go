@@ -13,7 +13,11 @@ type Config struct {
 	Audit    AuditLog   `yaml:"audit"`
 	Keys     []Key      `yaml:"keys"`
 	Limits   Limits     `yaml:"limits"`
-	Topics   []Contract `yaml:"topics"`
+	Drain    Drain      `yaml:"drain"`
+
+	TopicNames Pattern    `yaml:"topic_names"`
+	Include    []Path     `yaml:"include"`
+	Topics     []Contract `yaml:"topics"`
 
 	At Place
 }
@@ -56,15 +60,15 @@ type Upstream struct {
 
 // Registry is the Schema Registry. Without a URL there is none.
 type Registry struct {
-	URL      URLs     `yaml:"url"`
-	Username string   `yaml:"username"`
-	Password string   `yaml:"password"`
-	Token    string   `yaml:"token"`
-	TLS      *TLS     `yaml:"tls"`
-	Context  string   `yaml:"context"`
-	Refresh  Duration `yaml:"refresh"`
-	MaxRPS   float64  `yaml:"max_rps"`
-	CacheDir Path     `yaml:"cache_dir"`
+	URL      URLs        `yaml:"url"`
+	Username string      `yaml:"username"`
+	Password string      `yaml:"password"`
+	Token    string      `yaml:"token"`
+	TLS      *TLS        `yaml:"tls"`
+	Context  string      `yaml:"context"`
+	Refresh  Duration    `yaml:"refresh"`
+	MaxRPS   float64     `yaml:"max_rps"`
+	CacheDir Destination `yaml:"cache_dir"`
 
 	At Place
 }
@@ -72,6 +76,14 @@ type Registry struct {
 // Admin is the address of the probes.
 type Admin struct {
 	Address HostPort `yaml:"address"`
+
+	At Place
+}
+
+// Drain is how weir stops.
+type Drain struct {
+	Delay   Delay    `yaml:"delay"`
+	Timeout Duration `yaml:"timeout"`
 
 	At Place
 }
@@ -96,6 +108,7 @@ const (
 
 func (c *Config) setDefaults() {
 	c.Mode = Enforce
+	c.Drain.Timeout = Duration(20 * time.Second)
 	c.Audit.setDefaults()
 	c.Registry.Refresh, c.Registry.MaxRPS = Duration(time.Minute), 50
 	c.Admin.Address = HostPort{"127.0.0.1", 19080}

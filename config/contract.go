@@ -9,10 +9,19 @@ import (
 
 // Contract is a topic's entry in the policy.
 type Contract struct {
-	Match       []Glob `yaml:"match"`
-	OnViolation Action `yaml:"on_violation"`
-	Key         Part   `yaml:"key"`
-	Value       Part   `yaml:"value"`
+	Match        []Glob        `yaml:"match"`
+	OnViolation  Action        `yaml:"on_violation"`
+	OnFetch      FetchAction   `yaml:"on_fetch"`
+	DeadLetter   DeadLetter    `yaml:"dead_letter"`
+	Placeholders bool          `yaml:"placeholders"`
+	Ordered      bool          `yaml:"ordered"`
+	Key          Part          `yaml:"key"`
+	Value        Part          `yaml:"value"`
+	Headers      Headers       `yaml:"headers"`
+	Producers    Producers     `yaml:"producers"`
+	Settings     TopicSettings `yaml:"settings"`
+	AnyName      bool          `yaml:"any_name"`
+	Deny         bool          `yaml:"deny"`
 
 	At Place
 }
@@ -29,29 +38,23 @@ type Part struct {
 	Message       string        `yaml:"message"`
 	UnknownFields UnknownFields `yaml:"unknown_fields"`
 	Envelope      *Envelope     `yaml:"envelope"`
+	MaxBytes      Size          `yaml:"max_bytes"`
+	Required      bool          `yaml:"required"`
+	Tombstones    *bool         `yaml:"tombstones"`
 
 	At Place
 }
 
-func (c *Contract) setDefaults() { c.OnViolation = Reject }
+func (c *Contract) setDefaults() { c.OnViolation, c.OnFetch = Reject, FetchAction(Pass) }
 
 // Name is how events and messages refer to the contract.
 func (c *Contract) Name() string { return join(c.Match, ",") }
 
-// Action is what happens to a record that breaks its contract.
-type Action string
+// Actions are all that the contract may do to a produced record.
+func (c *Contract) Actions() []Action { return []Action{c.OnViolation} }
 
-// The actions.
-const (
-	Reject Action = "reject"
-	Tag    Action = "tag"
-	Audit  Action = "audit"
-)
-
-func (Action) choices() []Action { return []Action{Reject, Tag, Audit} }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (a *Action) UnmarshalText(text []byte) error { return choose(a, text) }
+// AllowsTombstones reports whether the value may be null.
+func (p *Part) AllowsTombstones() bool { return p.Tombstones == nil || *p.Tombstones }
 
 // Demand says when a key or value must follow a schema.
 type Demand string

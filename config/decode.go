@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,7 +18,8 @@ import (
 // decoder fills settings from YAML nodes. The library's own decoding knows neither
 // substitutions nor near keys, and its errors quote values, which may be passwords.
 type decoder struct {
-	dir string
+	dir   string
+	watch *Watch
 }
 
 // ownDecoding is for settings that may be written in more than one shape.
@@ -171,13 +173,15 @@ func (d *decoder) parse(text string, into reflect.Value) (err error) {
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))
 	case *Path:
-		*target = Path(d.path(text))
+		*target = d.input(text)
+	case *Destination:
+		*target = Destination(d.path(text))
 	case *int:
 		if *target, err = strconv.Atoi(strings.TrimSpace(text)); err != nil {
 			return fmt.Errorf("%q is not a whole number", text)
 		}
 	case *float64:
-		if *target, err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil {
+		if *target, err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || math.IsNaN(*target) || math.IsInf(*target, 0) {
 			return fmt.Errorf("%q is not a number", text)
 		}
 	case *bool:
@@ -188,6 +192,12 @@ func (d *decoder) parse(text string, into reflect.Value) (err error) {
 		into.SetString(text)
 	}
 	return nil
+}
+
+func (d *decoder) input(name string) Path {
+	file := Path(d.path(name))
+	d.watch.add(file)
+	return file
 }
 
 func (d *decoder) path(name string) string {

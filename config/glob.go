@@ -65,3 +65,38 @@ func firstCovering(contracts []Contract, glob Glob) *Contract {
 	}
 	return nil
 }
+
+var globStep = regexp.MustCompile(`\[[^\]]*\]|.`)
+
+// overlaps reports whether some topic matches both.
+func (g Glob) overlaps(other Glob) bool {
+	if fixed, otherFixed := g.fixedStart(), other.fixedStart(); !strings.HasPrefix(fixed, otherFixed) && !strings.HasPrefix(otherFixed, fixed) {
+		return false
+	}
+	a, b := globStep.FindAllString(string(g), -1), globStep.FindAllString(string(other), -1)
+	tried := map[[2]int]bool{}
+	var from func(i, j int) bool
+	from = func(i, j int) bool {
+		if tried[[2]int{i, j}] {
+			return false
+		}
+		tried[[2]int{i, j}] = true
+		switch moreA, moreB := i < len(a), j < len(b); {
+		case moreA && a[i] == "*" || moreB && b[j] == "*":
+			// A star ends here, or takes the other's next step.
+			return moreA && from(i+1, j) || moreB && from(i, j+1)
+		case moreA && moreB:
+			return shareALetter(Glob(a[i]), Glob(b[j])) && from(i+1, j+1)
+		default:
+			return !moreA && !moreB
+		}
+	}
+	return from(0, 0)
+}
+
+func (g Glob) fixedStart() string { return string(g[:strings.IndexAny(string(g)+"*", "*?[")]) }
+
+func shareALetter(a, b Glob) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	return strings.ContainsFunc(letters, func(letter rune) bool { return a.Matches(string(letter)) && b.Matches(string(letter)) })
+}

@@ -19,6 +19,8 @@ type Overrides struct {
 	Upstream, Registry, Listen, Advertise, Admin, Mode string
 	// NoCluster is for a command that talks to no broker.
 	NoCluster bool
+	// Watch, if set, is told of every file that the settings name, also where they turn out wrong.
+	Watch *Watch
 }
 
 // Load reads and checks a file. With no file, the overrides are all there is.
@@ -26,6 +28,7 @@ func Load(file string, overrides Overrides) (*Config, error) {
 	if file == "" {
 		return Parse("", "", overrides)
 	}
+	overrides.Watch.add(Path(file))
 	text, err := ReadText(Path(file))
 	if err != nil {
 		return nil, Place{}.Errorf("%v; give --config the path of weir's YAML file", err)
@@ -40,7 +43,7 @@ func Parse(file, text string, overrides Overrides) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, d := new(Config), &decoder{dir: filepath.Dir(file)}
+	config, d := new(Config), &decoder{dir: filepath.Dir(file), watch: overrides.Watch}
 	if err := decodeInto(d, root, config, at); err != nil {
 		return nil, err
 	}
@@ -54,6 +57,9 @@ func Parse(file, text string, overrides Overrides) (*Config, error) {
 		if err := config.Upstream.check(config.Listen); err != nil {
 			return nil, err
 		}
+	}
+	if err := config.include(overrides.Watch); err != nil {
+		return nil, err
 	}
 	return config, config.complete()
 }

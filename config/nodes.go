@@ -79,7 +79,7 @@ func (d *decoder) text(node *yaml.Node, at Place) (text string, err error) {
 			}
 			return value
 		}
-		content, failure := ReadText(Path(d.path(parts[2])))
+		content, failure := ReadText(d.input(parts[2]))
 		if failure != nil {
 			err = at.Errorf("%v", failure)
 		}

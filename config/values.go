@@ -17,6 +17,9 @@ import (
 // Path is a file's name. A relative one starts at the configuration file's folder.
 type Path string
 
+// Destination is a Path that weir writes to, so that a change to it is no reason to reload.
+type Destination string
+
 // HostPort is an address to listen on or connect to.
 type HostPort struct {
 	Host string
@@ -97,4 +100,16 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	}
 	*d = Duration(parsed * unit)
 	return nil
+}
+
+// Delay is a Duration that may be 0.
+type Delay Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Delay) UnmarshalText(text []byte) error {
+	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed == 0 {
+		*d = 0
+		return nil
+	}
+	return (*Duration)(d).UnmarshalText(text)
 }

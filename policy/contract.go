@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"weir/config"
@@ -15,11 +16,15 @@ import (
 type Contract struct {
 	Topic string
 	// Name is the entry's match, or "default".
-	Name   string
-	Action config.Action
+	Name            string
+	Action, OnFetch config.Action
+	// DeadLetter is the dead-letter topic, or empty.
+	DeadLetter            string
+	Placeholders, Ordered bool
 
 	entry      *entry
 	key, value part
+	watches    bool
 	refresh    time.Duration
 	maxBytes   int
 }
@@ -32,23 +37,56 @@ type part struct {
 	otherwise    *validate.Checker
 }
 
-// Checks reports whether the contract could find fault with a record.
-func (c *Contract) Checks() bool { return c.key.checker != nil || c.value.checker != nil }
+// Checks reports whether the contract could find fault with a produced record.
+func (c *Contract) Checks() bool {
+	return c.key.checker != nil || c.value.checker != nil || c.asksBeyondSchemas(Produce)
+}
 
-// Watches reports whether the contract never delays or refuses.
-func (c *Contract) Watches() bool { return c.Action == config.Audit }
+func (c *Contract) asksBeyondSchemas(direction Direction) bool {
+	return c.entry.shape != nil || direction == Produce && (c.asksOfProducers() || c.Placeholders)
+}
+
+// Watches reports whether the contract never delays or refuses a producer.
+func (c *Contract) Watches() bool { return c.watches }
+
+// FiltersFetch reports whether consumers' batches must be opened.
+func (c *Contract) FiltersFetch() bool { return c.OnFetch != config.Pass || c.Placeholders }
+
+// DemandsEnvelope reports whether a record that was not judged may be forbidden plaintext.
+func (c *Contract) DemandsEnvelope() bool { return c.entry.Value.Envelope != nil }
+
+// AsAudited is the contract with stored records checked, whatever on_fetch says.
+func (c Contract) AsAudited() *Contract {
+	c.OnFetch = config.Audit
+	return &c
+}
+
+func (c *Contract) actionOn(direction Direction) config.Action {
+	if direction == Fetch {
+		return c.OnFetch
+	}
+	return c.Action
+}
 
 func (p *Policy) apply(e *entry, topic string) *Contract {
 	contract := &Contract{
-		Topic:    topic,
-		Name:     cmp.Or(e.Name(), "default"),
-		Action:   e.OnViolation,
-		entry:    e,
-		refresh:  time.Duration(p.settings.Registry.Refresh),
-		maxBytes: int(p.settings.Limits.BatchBytes),
+		Topic:        topic,
+		Name:         cmp.Or(e.Name(), "default"),
+		Action:       e.OnViolation,
+		OnFetch:      config.Action(e.OnFetch),
+		DeadLetter:   e.DeadLetter.For(topic),
+		Placeholders: e.Placeholders,
+		Ordered:      e.Ordered,
+		entry:        e,
+		watches:      p.Observing() || !slices.ContainsFunc(e.Actions(), func(a config.Action) bool { return a != config.Audit }),
+		refresh:      time.Duration(p.settings.Registry.Refresh),
+		maxBytes:     int(p.settings.Limits.BatchBytes),
 	}
 	if p.Observing() {
 		contract.Action = config.Audit
+		if contract.OnFetch != config.Pass {
+			contract.OnFetch = config.Audit
+		}
 	}
 	if e != p.fallback || !leftOutOfDefault(topic) {
 		contract.key = p.part(topic, validate.Key, &e.Key, e.keyFile)

@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"weir/config"
 	"weir/validate"
 )
 
@@ -17,6 +19,8 @@ type Term struct {
 func (c *Contract) Explain() []Term {
 	source := fmt.Sprintf("%q at %s", c.Name, c.entry.At.Position())
 	switch {
+	case c.entry.holdsDeadLetters:
+		return []Term{{"topic", c.Topic}, {"contract", "none: it holds dead letters, and only weir writes to it"}}
 	case len(c.entry.Match) > 0:
 	case leftOutOfDefault(c.Topic):
 		source = "none: no entry matches, and internal topics are left out of the default"
@@ -27,7 +31,34 @@ func (c *Contract) Explain() []Term {
 	if c.Action != c.entry.OnViolation {
 		action += fmt.Sprintf(" (mode is observe; otherwise %s)", c.entry.OnViolation)
 	}
-	return []Term{{"topic", c.Topic}, {"contract", source}, {"on_violation", action}, {"key", c.key.explain()}, {"value", c.value.explain()}}
+	terms := []Term{{"topic", c.Topic}, {"contract", source}, {"on_violation", action}, {"key", c.key.explain()}, {"value", c.value.explain()}}
+	return append(terms, c.explainDemands()...)
+}
+
+// explainDemands leaves out what the contract does not ask.
+func (c *Contract) explainDemands() (terms []Term) {
+	add := func(asked bool, name, meaning string) {
+		if asked {
+			terms = append(terms, Term{name, meaning})
+		}
+	}
+	e, producers := c.entry, &c.entry.Producers
+	add(e.Deny, "deny", "it may not be written to or created")
+	add(c.OnFetch != config.Pass, "on_fetch", string(c.OnFetch))
+	add(c.DeadLetter != "", "dead_letter", c.DeadLetter)
+	add(c.Placeholders, "placeholders", "hold quarantined records' slots in idempotent batches")
+	add(c.Ordered, "ordered", "no quarantine, drop or replay")
+	add(e.Key.Required, "key.required", "a null key is a violation")
+	add(e.Key.MaxBytes > 0, "key.max_bytes", e.Key.MaxBytes.String())
+	add(!e.Value.AllowsTombstones(), "value.tombstones", "a null value is a violation")
+	add(e.Value.MaxBytes > 0, "value.max_bytes", e.Value.MaxBytes.String())
+	add(len(e.Headers.Required) > 0, "headers.required", strings.Join(e.Headers.Required, ", "))
+	add(producers.Principals != nil, "producers.principals", cmp.Or(strings.Join(producers.Principals, ", "), "nobody"))
+	add(producers.Acks != "", "producers.acks", string(producers.Acks))
+	add(producers.Idempotent, "producers.idempotent", "demanded")
+	add(producers.Transactional, "producers.transactional", "demanded")
+	add(producers.Partitioner != "", "producers.partitioner", string(producers.Partitioner))
+	return terms
 }
 
 func (p *part) explain() string {

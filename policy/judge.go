@@ -1,124 +1,141 @@
 package policy
 
 import (
-	"time"
-
 	"weir/config"
 	"weir/protocol/records"
 	"weir/validate"
-	"weir/validate/registry"
 )
-
-// MaxFindings is how many violations one verdict lists. Any more are only counted.
-const MaxFindings = 100_000
-
-// Direction says whether a record is on its way in, or already stored.
-type Direction string
-
-// The directions.
-const (
-	Produce Direction = "produce"
-	Fetch   Direction = "fetch"
-)
-
-// Occasion is what the judge knows of a batch beside its bytes.
-type Occasion struct {
-	Direction Direction
-	Arrived   time.Time
-}
-
-// Finding is a violation, and the record of the batch that has it.
-type Finding struct {
-	Index int
-	*validate.Violation
-}
-
-// Verdict is the judge's answer. Its slices last until the judge's next batch.
-type Verdict struct {
-	// Checked is false where nothing is asked of the topic, so that the batch was not opened.
-	Checked bool
-	Records int
-	// Violations counts the bad records, of which Findings lists the first MaxFindings.
-	Violations int
-	Findings   []Finding
-	unlisted   map[validate.Code]int
-	// Missing is what to look up before judging again. While there is any, the rest is not final.
-	Missing []registry.Query
-	// Unreadable says why the batch's records could not be told apart.
-	Unreadable error
-}
 
 // Judge holds batches to their contracts. It does no I/O. One goroutine uses it, batch after batch.
 type Judge struct {
-	reader     records.Reader
-	scratch    validate.Scratch
+	reader  records.Reader
+	scratch validate.Scratch
+	placer  Placer
+
+	// What holds for the whole of the batch at hand.
+	contract   *Contract
+	occasion   Occasion
+	action     config.Action
 	key, value *validate.Checker
-	findings   []Finding
-	edits      []records.Edit
+	ofProducer *validate.Violation
+
+	findings     []Finding
+	placeholders []int
+	edits        []records.Edit
+	single       []byte
 }
 
 // Batch judges every record of a batch, decompressing it into space. On Produce, data is
 // all that a request holds for one partition; on Fetch, it is one batch.
 func (j *Judge) Batch(contract *Contract, data []byte, occasion Occasion, space records.Space) Verdict {
 	verdict := j.begin(contract, occasion)
-	if !verdict.Checked {
+	if len(verdict.Missing) > 0 || !verdict.Checked && (occasion.Direction == Produce || !contract.Placeholders) {
 		return verdict
 	}
-	if verdict.Unreadable = j.open(data, occasion.Direction, space, contract.maxBytes); verdict.Unreadable != nil {
+	if verdict.Unreadable = j.open(data, space); verdict.Unreadable != nil {
 		return verdict
 	}
-	for j.reader.Next() {
-		record := &j.reader.Record
-		key, value := validate.Input{Data: record.Key}, validate.Input{Data: record.Value}
-		if record.HeaderCount > 0 {
-			findIDHeaders(record, &key, &value)
-		}
-		if violation := j.record(&key, &value); violation != nil {
-			j.note(&verdict, violation)
-		}
+	for j.reader.Next() && j.record(&verdict, &j.reader.Record) {
 		verdict.Records++
 	}
 	verdict.Unreadable = j.reader.Err()
-	return j.end(contract, verdict)
+	return j.end(verdict)
 }
 
 // Count is how many records a batch has that was not judged, or 1 where that takes opening it.
 func Count(batch records.Batch) int { return max(1, int(batch.Count)) }
 
 // Close lets go of the last batch's memory.
-func (j *Judge) Close() { j.reader.Close() }
+func (j *Judge) Close() {
+	j.reader.Close()
+	j.contract, j.occasion = nil, Occasion{}
+}
 
-func (j *Judge) open(data []byte, direction Direction, space records.Space, maxBytes int) error {
+func (j *Judge) begin(contract *Contract, occasion Occasion) Verdict {
+	j.contract, j.occasion, j.action = contract, occasion, contract.actionOn(occasion.Direction)
+	j.scratch.Begin(occasion.Arrived, occasion.Direction == Fetch)
+	if j.action == config.Pass {
+		return Verdict{Placeholders: j.placeholders[:0]}
+	}
+	j.key, j.value = j.choose(&contract.key), j.choose(&contract.value)
+	if len(j.scratch.Missing) > 0 {
+		return Verdict{Missing: j.scratch.Missing}
+	}
+	checked := j.key != nil || j.value != nil || contract.asksBeyondSchemas(occasion.Direction)
+	return Verdict{Checked: checked, Findings: j.findings[:0], Placeholders: j.placeholders[:0]}
+}
+
+func (j *Judge) choose(p *part) *validate.Checker {
+	if p.ifRegistered && !p.checker.Registered(j.contract.refresh, &j.scratch) {
+		return p.otherwise
+	}
+	return p.checker
+}
+
+func (j *Judge) open(data []byte, space records.Space) error {
 	parse := records.Produced
-	if direction == Fetch {
+	if j.occasion.Direction == Fetch {
 		parse = records.Stored
 	}
 	batch, err := parse(data)
 	if err != nil {
 		return err
 	}
-	return j.reader.Open(batch, space, maxBytes)
-}
-
-func (j *Judge) begin(contract *Contract, occasion Occasion) Verdict {
-	j.scratch.Begin(occasion.Arrived, occasion.Direction == Fetch)
-	j.findings = j.findings[:0]
-	j.key, j.value = j.choose(contract, &contract.key), j.choose(contract, &contract.value)
-	if len(j.scratch.Missing) > 0 {
-		return Verdict{Missing: j.scratch.Missing}
+	if j.ofProducer = nil; j.occasion.Direction == Produce {
+		j.ofProducer = j.contract.checkProducer(&j.occasion, &batch)
 	}
-	return Verdict{Checked: j.key != nil || j.value != nil}
+	return j.reader.Open(batch, space, j.contract.maxBytes)
 }
 
-func (j *Judge) choose(contract *Contract, p *part) *validate.Checker {
-	if p.ifRegistered && !p.checker.Registered(contract.refresh, &j.scratch) {
-		return p.otherwise
+// record adds one record to the verdict, or returns false if the verdict is full.
+func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
+	if j.occasion.Direction == Fetch {
+		switch {
+		case record.Offset < j.occasion.From:
+			return true
+		case len(verdict.Findings)+len(verdict.Placeholders) == MaxFindings:
+			verdict.Unfinished, verdict.Next = true, record.Offset
+			return false
+		case isPlaceholder(record):
+			verdict.Placeholders = append(verdict.Placeholders, verdict.Records)
+			return true
+		case !verdict.Checked:
+			return true
+		}
 	}
-	return p.checker
+	if violation, action := j.examine(record); violation != nil && violation != validate.Undecided {
+		verdict.note(Finding{Violation: violation, Action: action, Index: verdict.Records, Offset: record.Offset, TraceParent: traceParent(record)})
+	}
+	return true
 }
 
-// record returns the first certain violation, or else Undecided or nil.
-func (j *Judge) record(key, value *validate.Input) (violation *validate.Violation) {
+// examine returns a violation and its action, or else Undecided or nil.
+func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Action) {
+	key, value := validate.Input{Data: record.Key}, validate.Input{Data: record.Value}
+	reserved := record.HeaderCount > 0 && readHeaders(record, &key, &value)
+	if violation := j.checkShape(record, reserved); violation != nil {
+		return violation, j.action
+	}
+	return j.checkSchemas(&key, &value), j.action
+}
+
+func (j *Judge) checkShape(record *records.Record, reserved bool) (violation *validate.Violation) {
+	switch {
+	case j.ofProducer != nil:
+		return j.ofProducer
+	case reserved && j.occasion.Direction == Produce:
+		return reservedHeader
+	case j.contract.entry.shape != nil:
+		violation = j.contract.entry.shape.check(record)
+	}
+	if violation == nil && len(j.occasion.PartitionCounts) > 0 {
+		return j.checkPartition(record.Key)
+	}
+	return violation
+}
+
+// checkSchemas returns the first certain violation, or else Undecided or nil.
+func (j *Judge) checkSchemas(key, value *validate.Input) (violation *validate.Violation) {
 	if j.key != nil && key.Data != nil {
 		if violation = j.key.Check(key, &j.scratch); violation != nil && violation != validate.Undecided {
 			return violation
@@ -132,44 +149,38 @@ func (j *Judge) record(key, value *validate.Input) (violation *validate.Violatio
 	return violation
 }
 
-func (j *Judge) note(verdict *Verdict, violation *validate.Violation) {
-	if violation == validate.Undecided {
-		return
-	}
-	verdict.Violations++
-	if len(j.findings) < MaxFindings {
-		j.findings = append(j.findings, Finding{verdict.Records, violation})
-		return
-	}
-	if verdict.unlisted == nil {
-		verdict.unlisted = map[validate.Code]int{}
-	}
-	verdict.unlisted[violation.Code]++
-}
-
-func (j *Judge) end(contract *Contract, verdict Verdict) Verdict {
-	verdict.Findings, verdict.Missing = j.findings, j.scratch.Missing
+func (j *Judge) end(verdict Verdict) Verdict {
+	j.findings, j.placeholders, verdict.Missing = verdict.Findings, verdict.Placeholders, j.scratch.Missing
 	switch {
 	case verdict.Unreadable != nil:
 		verdict.Missing = nil
-	case contract.Action != config.Reject:
-	case verdict.Violations > 0:
+	case verdict.Action == config.Reject:
 		// One certain violation settles the batch.
 		verdict.Missing = nil
-	case len(verdict.Missing) > 1:
+	case j.action == config.Reject && len(verdict.Missing) > 1:
 		// The first answer may settle it.
 		verdict.Missing = verdict.Missing[:1]
 	}
 	return verdict
 }
 
-func findIDHeaders(record *records.Record, key, value *validate.Input) {
+// readHeaders finds the schema IDs, and reports whether the record has a header that is weir's alone.
+func readHeaders(record *records.Record, key, value *validate.Input) (reserved bool) {
 	for name, content := range record.Headers() {
 		switch string(name) {
 		case "__key_schema_id":
 			key.IDHeader, key.IDHeaders = content, key.IDHeaders+1
 		case "__value_schema_id":
 			value.IDHeader, value.IDHeaders = content, value.IDHeaders+1
+		case PlaceholderHeader:
+			reserved = true
 		}
 	}
+	return reserved
+}
+
+func traceParent(record *records.Record) string {
+	const longest = 128
+	value := header(record, "traceparent")
+	return string(value[:min(len(value), longest)])
 }

@@ -20,7 +20,11 @@ type Policy struct {
 	schemas  *validate.Schemas
 	entries  []*entry
 	fallback *entry
-	anyJSON  *validate.Schema
+	// deadLetters applies to the topics that weir alone writes to.
+	deadLetters  *entry
+	filtersFetch bool
+	digest       string
+	anyJSON      *validate.Schema
 
 	mu         sync.RWMutex
 	remembered map[string]*Contract
@@ -30,22 +34,27 @@ type Policy struct {
 type entry struct {
 	*config.Contract
 	keyFile, valueFile *validate.Schema
+	shape              *shape
+	holdsDeadLetters   bool
 }
 
 // New compiles the policy, with the schema files that it names. Schemas is nil where there is no registry.
 func New(settings *config.Config, schemas *validate.Schemas) (*Policy, error) {
 	p := &Policy{
-		settings:   settings,
-		schemas:    schemas,
-		fallback:   &entry{Contract: settings.DefaultContract()},
-		remembered: map[string]*Contract{},
+		settings:    settings,
+		schemas:     schemas,
+		fallback:    &entry{Contract: settings.DefaultContract()},
+		deadLetters: deadLetterEntry(),
+		digest:      digestOf(settings),
+		remembered:  map[string]*Contract{},
 	}
 	var err error
 	if p.anyJSON, err = compileAnyJSON(); err != nil {
 		return nil, err
 	}
 	for i := range settings.Topics {
-		e := &entry{Contract: &settings.Topics[i]}
+		e := &entry{Contract: &settings.Topics[i], shape: shapeOf(&settings.Topics[i])}
+		p.filtersFetch = p.filtersFetch || config.Action(e.OnFetch) != config.Pass || e.Placeholders
 		if e.keyFile, err = compileFile(&e.Key); err != nil {
 			return nil, err
 		}
@@ -59,6 +68,9 @@ func New(settings *config.Config, schemas *validate.Schemas) (*Policy, error) {
 
 // Observing reports whether weir only watches, whatever the contracts say.
 func (p *Policy) Observing() bool { return p.settings.Mode == config.Observe }
+
+// FiltersFetch reports whether any contract does.
+func (p *Policy) FiltersFetch() bool { return p.filtersFetch }
 
 // Known returns the contract of a topic that has been asked for before, or nil. It does not allocate.
 func (p *Policy) Known(topic []byte) *Contract {
@@ -83,12 +95,23 @@ func (p *Policy) Contract(topic string) *Contract {
 }
 
 func (p *Policy) entryFor(topic string) *entry {
+	if p.holdsDeadLetters(topic) {
+		return p.deadLetters
+	}
+	return p.firstMatch(topic)
+}
+
+func (p *Policy) firstMatch(topic string) *entry {
 	for _, e := range p.entries {
-		if slices.ContainsFunc(e.Match, func(glob config.Glob) bool { return glob.Matches(topic) }) {
+		if e.matches(topic) {
 			return e
 		}
 	}
 	return p.fallback
+}
+
+func (e *entry) matches(topic string) bool {
+	return slices.ContainsFunc(e.Match, func(glob config.Glob) bool { return glob.Matches(topic) })
 }
 
 var streamsTopic = regexp.MustCompile(`-(changelog|repartition|(?i:subscription-(registration|response))(-\d+)?-topic)$`)

@@ -8,6 +8,9 @@ import (
 	"weir/validate/registry"
 )
 
+// Lookup is a question that must be answered before there is a verdict.
+type Lookup = registry.Query
+
 // Patience is how long, and for whom, the registry is waited on.
 type Patience struct {
 	Arrived, Deadline time.Time
@@ -15,7 +18,7 @@ type Patience struct {
 }
 
 // Pass judges some batches, and returns what is missing. After the last pass nothing more is looked up.
-type Pass func(last bool) (missing []registry.Query)
+type Pass func(last bool) (missing []Lookup)
 
 // Settle runs a pass, looks up what it misses, and runs it again, until it misses
 // nothing. An error says why the last pass left something undecided.
@@ -24,15 +27,8 @@ func (p *Policy) Settle(ctx context.Context, patience Patience, pass Pass) error
 	if len(missing) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithDeadline(ctx, patience.Deadline)
-	defer cancel()
 	for {
-		var doubt error
-		for _, query := range missing {
-			_, err := p.schemas.Resolve(ctx, query, patience.Arrived, patience.Asker)
-			doubt = cmp.Or(doubt, err)
-		}
-		doubt = cmp.Or(doubt, ctx.Err())
+		doubt := p.LookUp(ctx, patience, missing)
 		if missing = pass(doubt != nil); len(missing) == 0 {
 			return nil
 		}
@@ -42,9 +38,20 @@ func (p *Policy) Settle(ctx context.Context, patience Patience, pass Pass) error
 	}
 }
 
+// LookUp asks every question, and returns why one has no answer.
+func (p *Policy) LookUp(ctx context.Context, patience Patience, missing []Lookup) (doubt error) {
+	ctx, cancel := context.WithDeadline(ctx, patience.Deadline)
+	defer cancel()
+	for _, query := range missing {
+		_, err := p.schemas.Resolve(ctx, query, patience.Arrived, patience.Asker)
+		doubt = cmp.Or(doubt, err)
+	}
+	return cmp.Or(doubt, ctx.Err())
+}
+
 // SettleBatch is Settle for one batch, whose verdict the given function gets from a judge.
 func (p *Policy) SettleBatch(ctx context.Context, patience Patience, judge func() Verdict) (verdict Verdict, err error) {
-	err = p.Settle(ctx, patience, func(bool) []registry.Query {
+	err = p.Settle(ctx, patience, func(bool) []Lookup {
 		verdict = judge()
 		return verdict.Missing
 	})

@@ -2,38 +2,31 @@ package policy
 
 import (
 	"context"
-	"encoding/binary"
-	"hash/crc32"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kgo"
 
+	"weir/protocol/records"
 	"weir/validate/registry"
 )
 
-// JudgeRecord judges one record as if a producer had just sent it. An error is no verdict.
-func (p *Policy) JudgeRecord(ctx context.Context, contract *Contract, record kmsg.Record, patience Patience) (Verdict, error) {
-	var judge Judge
-	batch := batchOf(record)
+// Record judges one record that a client library has read, or that a command has made, as a batch of one.
+func (j *Judge) Record(contract *Contract, record *kgo.Record, occasion Occasion) Verdict {
+	occasion.AnyDelivery = true
+	j.single = records.AppendSingle(j.single[:0], record)
 	// An uncompressed batch is read in place, and needs no space.
-	return p.SettleBatch(ctx, patience, func() Verdict {
-		return judge.Batch(contract, batch, Occasion{Direction: Produce, Arrived: patience.Arrived}, nil)
-	})
+	return j.Batch(contract, j.single, occasion, nil)
 }
 
-// ToolPatience is for a command that judges records which were there when it started.
-func ToolPatience(started time.Time) Patience {
-	const wait = 5 * time.Second
-	return Patience{Arrived: started, Deadline: time.Now().Add(wait), Asker: registry.NewAsker("")}
+// JudgeRecord is Judge.Record, with its look-ups made. An error is no verdict.
+func (p *Policy) JudgeRecord(ctx context.Context, judge *Judge, contract *Contract, record *kgo.Record, occasion Occasion) (Verdict, error) {
+	verdict := judge.Record(contract, record, occasion)
+	if len(verdict.Missing) == 0 {
+		return verdict, verdict.Unreadable
+	}
+	patience := Patience{Arrived: occasion.Arrived, Deadline: time.Now().Add(toolPatience), Asker: registry.NewAsker("")}
+	return p.SettleBatch(ctx, patience, func() Verdict { return judge.Record(contract, record, occasion) })
 }
 
-func batchOf(record kmsg.Record) []byte {
-	const lengthEnd, crcAt, crcEnd = 12, 17, 21
-	record.Length, record.OffsetDelta = 0, 0
-	record.Length = int32(len(record.AppendTo(nil)) - 1)
-	batch := kmsg.RecordBatch{Magic: 2, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: 1, Records: record.AppendTo(nil)}
-	batch.Length = int32(len(batch.AppendTo(nil)) - lengthEnd)
-	raw := batch.AppendTo(nil)
-	binary.BigEndian.PutUint32(raw[crcAt:], crc32.Checksum(raw[crcEnd:], crc32.MakeTable(crc32.Castagnoli)))
-	return raw
-}
+// A command waits this long for each answer.
+const toolPatience = 5 * time.Second

@@ -93,7 +93,7 @@ func (b *bed) start(yaml string) {
 		if strings.Contains(log.String(), "panic") {
 			t.Error("weir panicked")
 		}
-		if held := server.budget.Requests.Used() + server.budget.Responses.Used() + server.budget.Scratch.Used(); held != 0 {
+		if held := server.budget.Used(); held != 0 {
 			t.Errorf("%d bytes of the budget were never given back", held)
 		}
 		if t.Failed() {

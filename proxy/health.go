@@ -14,6 +14,9 @@ type upstreamHealth struct{ err error }
 
 // Ready returns nil if weir can serve, and otherwise why it cannot.
 func (s *Server) Ready() error {
+	if s.unready.Load() {
+		return errDraining
+	}
 	health := s.upstream.Load()
 	if health == nil {
 		return errors.New("still looking for the cluster")
@@ -34,7 +37,7 @@ func (s *Server) Ready() error {
 func (s *Server) watchCluster() {
 	for {
 		err := s.cluster.Discover(s.ctx)
-		if s.ctx.Err() != nil {
+		if s.draining.Err() != nil {
 			return
 		}
 		for _, l := range s.listeners {

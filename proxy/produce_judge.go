@@ -10,7 +10,6 @@ import (
 	"weir/config"
 	"weir/policy"
 	"weir/protocol/records"
-	"weir/validate/registry"
 )
 
 const (
@@ -26,7 +25,7 @@ func (p *production) settle() error {
 	s := p.session
 	var failure error
 	patience := p.patience()
-	doubt := s.policy.Settle(s.ctx, patience, func(last bool) []registry.Query {
+	doubt := s.policy.Settle(s.ctx, patience, func(last bool) []policy.Lookup {
 		missing := p.pass()
 		if len(missing) > 0 && !last {
 			// Nothing else should wait for the registry: neither memory, nor earlier requests.
@@ -70,7 +69,7 @@ func (p *production) patience() policy.Patience {
 	return patience
 }
 
-func (p *production) pass() (missing []registry.Query) {
+func (p *production) pass() (missing []policy.Lookup) {
 	s := p.session
 	p.reasonsLeft, p.taggedBytesLeft = maxReasons, int(s.limits.RequestBytes)
 	allWait := p.resentWhole() && slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.barred == outOfTurn })
@@ -80,7 +79,7 @@ func (p *production) pass() (missing []registry.Query) {
 		if c.barred != nil || allWait || c.contract == nil || !c.contract.Checks() {
 			continue
 		}
-		verdict := p.judge.Batch(c.contract, c.Records, policy.Occasion{Direction: policy.Produce, Arrived: p.arrived}, s.scratch)
+		verdict := p.judge.Batch(c.contract, c.Records, policy.Occasion{Direction: policy.Produce, Arrived: p.arrived, Principal: s.principal, AllAcks: p.Acks == -1}, s.scratch)
 		if c.undecided = len(verdict.Missing) > 0; !c.undecided {
 			p.act(c, &verdict)
 		} else if !c.contract.Watches() {
@@ -114,7 +113,7 @@ func (p *production) act(c *parcel, verdict *policy.Verdict) {
 }
 
 func (p *production) tag(verdict *policy.Verdict) ([]byte, error) {
-	tagged, err := p.judge.Tagged(verdict)
+	tagged, err := p.judge.Rewrite(verdict, false)
 	if err != nil {
 		return nil, err
 	}

@@ -31,11 +31,16 @@ type Options struct {
 // Server is the proxy.
 type Server struct {
 	limits  config.Limits
-	policy  *policy.Policy
 	events  audit.Sink
 	logger  *slog.Logger
 	cluster *cluster.Cluster
 	budget  *budget.Budget
+
+	currentPolicy atomic.Pointer[policy.Policy]
+
+	unready       atomic.Bool
+	draining      context.Context
+	startDraining context.CancelFunc
 
 	ctx       context.Context
 	stop      context.CancelFunc
@@ -54,7 +59,6 @@ func Start(options Options) (*Server, error) {
 	limits := options.Settings.Limits
 	s := &Server{
 		limits:     limits,
-		policy:     options.Policy,
 		events:     options.Events,
 		logger:     options.Logger,
 		cluster:    cluster.New(options.Settings.Upstream),
@@ -63,6 +67,8 @@ func Start(options Options) (*Server, error) {
 		complaints: rate.NewLimiter(5, 50),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.draining, s.startDraining = context.WithCancel(s.ctx)
+	s.SetPolicy(options.Policy)
 	for _, settings := range options.Settings.Listen {
 		l, err := s.listen(settings)
 		if err != nil {
@@ -85,6 +91,20 @@ func (s *Server) Addresses() []string {
 	return addresses
 }
 
+// SetPolicy takes effect with each connection's next request.
+func (s *Server) SetPolicy(p *policy.Policy) { s.currentPolicy.Store(p) }
+
+// Stats are figures for metrics.
+type Stats struct {
+	Connections             int
+	MemoryUsed, MemoryLimit int
+}
+
+// Stats returns the current figures.
+func (s *Server) Stats() Stats {
+	return Stats{Connections: int(s.connections.Load()), MemoryUsed: s.budget.Used(), MemoryLimit: int(s.limits.Memory)}
+}
+
 // Close ends every connection, and waits for that.
 func (s *Server) Close() {
 	s.stop()
@@ -92,7 +112,7 @@ func (s *Server) Close() {
 }
 
 func (s *Server) accept(socket net.Listener, l *listener, node int32) {
-	defer context.AfterFunc(s.ctx, func() { socket.Close() })()
+	defer context.AfterFunc(s.draining, func() { socket.Close() })()
 	for {
 		conn, err := socket.Accept()
 		switch {

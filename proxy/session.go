@@ -17,6 +17,7 @@ import (
 	"weir/audit"
 	"weir/budget"
 	"weir/cluster"
+	"weir/policy"
 	"weir/protocol"
 	"weir/proxy/sasl"
 	"weir/validate/registry"
@@ -66,6 +67,11 @@ type session struct {
 	exchange  *sasl.Observer
 	principal string
 
+	// handling is held while a request is served, and guards closing.
+	handling sync.Mutex
+	closing  bool
+
+	policy  *policy.Policy // of the request at hand
 	scratch *budget.Lease
 	asker   *registry.Asker
 	guards  guards
@@ -90,6 +96,7 @@ func newSession(l *listener, node int32, client net.Conn) *session {
 
 func (s *session) run() {
 	context.AfterFunc(s.ctx, func() { s.client.Close() })
+	defer context.AfterFunc(s.draining, s.drain)()
 	err := recovering(s.serve)
 	if s.ctx.Err() != nil {
 		err = context.Cause(s.ctx)
@@ -108,7 +115,7 @@ func (s *session) serve() error {
 	for {
 		frame, err := s.nextFrame()
 		if err == nil {
-			err = s.handle(frame)
+			err = s.handleUnlessClosing(frame)
 		}
 		if err != nil {
 			return cmp.Or(err, s.out.flush())
@@ -175,11 +182,7 @@ func (s *session) handle(frame []byte) error {
 	if err := s.admit(); err != nil {
 		return err
 	}
-	if request.Key == kmsg.Produce {
-		return s.produce(request)
-	}
-	s.forward(s.slotFor(request.Call), frame)
-	return nil
+	return s.dispatch(request)
 }
 
 // reply gives the client a frame of weir's own, in its turn.

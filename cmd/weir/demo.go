@@ -8,7 +8,6 @@ import (
 
 	"weir/config"
 	"weir/internal/demo"
-	"weir/proxy"
 )
 
 func demoCommand() *cobra.Command {
@@ -28,7 +27,8 @@ func demoCommand() *cobra.Command {
 				return err
 			}
 			ctx := untilSignal()
-			return serve(ctx, settings, &stage.Events, newLogger(slog.LevelWarn), func(server *proxy.Server) error {
+			return serve(ctx, settings, &stage.Events, newLogger(slog.LevelWarn), func(r *running) error {
+				server := r.server
 				if err := stage.Play(ctx, os.Stdout, server.Addresses()[0]); err != nil || exit {
 					return err
 				}

@@ -27,6 +27,9 @@ func serveCommand() *cobra.Command {
 		Example: "  weir serve --upstream kafka:9092 --registry http://registry:8081\n  weir serve --config weir.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			hangUps := make(chan os.Signal, 1)
+			signal.Notify(hangUps, syscall.SIGHUP)
+			from.Watch = new(config.Watch)
 			settings, err := from.load()
 			if err != nil {
 				return err
@@ -34,8 +37,10 @@ func serveCommand() *cobra.Command {
 			// A log that nobody reads is an error to handle, not a reason to die.
 			signal.Ignore(syscall.SIGPIPE)
 			ctx := untilSignal()
-			return serve(ctx, settings, os.Stdout, newLogger(slog.LevelInfo), func(*proxy.Server) error {
-				<-ctx.Done()
+			return serve(ctx, settings, os.Stdout, newLogger(slog.LevelInfo), func(r *running) error {
+				r.reloadUntil(ctx, from, hangUps)
+				r.logger.Info("draining")
+				r.server.Drain(r.settings.Drain)
 				return nil
 			})
 		},
@@ -48,8 +53,17 @@ func serveCommand() *cobra.Command {
 	return command
 }
 
+// running is a proxy that serves, and what it stands on.
+type running struct {
+	settings  *config.Config
+	contracts *judging
+	server    *proxy.Server
+	events    audit.Sink
+	logger    *slog.Logger
+}
+
 // serve runs the proxy for as long as the given function does.
-func serve(ctx context.Context, settings *config.Config, events io.Writer, logger *slog.Logger, while func(*proxy.Server) error) error {
+func serve(ctx context.Context, settings *config.Config, events io.Writer, logger *slog.Logger, while func(*running) error) error {
 	contracts, err := openPolicy(settings, logger)
 	if err != nil {
 		return err
@@ -74,7 +88,7 @@ func serve(ctx context.Context, settings *config.Config, events io.Writer, logge
 
 	logger.Info("listening", "address", server.Addresses()[0], "admin", socket.Addr(), "mode", settings.Mode)
 	warnOfGaps(ctx, settings, contracts, logger)
-	return while(server)
+	return while(&running{settings, contracts, server, log, logger})
 }
 
 func probes(server *proxy.Server) http.Handler {
@@ -101,8 +115,9 @@ func warnOfGaps(ctx context.Context, settings *config.Config, contracts *judging
 		}
 		return
 	}
+	atStart := *contracts
 	go func() {
-		if err := pingRegistry(ctx, contracts); err != nil && ctx.Err() == nil {
+		if err := pingRegistry(ctx, &atStart); err != nil && ctx.Err() == nil {
 			logger.Error(err.Error())
 		}
 	}()

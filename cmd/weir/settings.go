@@ -38,7 +38,8 @@ func (s *source) load() (*config.Config, error) { return config.Load(s.file, s.O
 // judging is a policy, and the registry behind it.
 type judging struct {
 	*policy.Policy
-	schemas *validate.Schemas
+	schemas  *validate.Schemas
+	registry config.Registry
 }
 
 func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) {
@@ -46,12 +47,30 @@ func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) 
 	if err != nil {
 		return nil, err
 	}
-	j := &judging{schemas: schemas}
+	j := &judging{schemas: schemas, registry: settings.Registry}
 	if j.Policy, err = policy.New(settings, schemas); err != nil {
 		j.close()
 		return nil, err
 	}
 	return j, nil
+}
+
+// next compiles changed settings. What the registry has said is kept, unless its own section has changed.
+func (j *judging) next(settings *config.Config, logger *slog.Logger) (*judging, error) {
+	if !config.Same(j.registry, settings.Registry) {
+		return openPolicy(settings, logger)
+	}
+	next := *j
+	var err error
+	next.Policy, err = policy.New(settings, j.schemas)
+	return &next, err
+}
+
+func (j *judging) handOver(next *judging) {
+	if j.schemas != next.schemas {
+		j.close()
+	}
+	*j = *next
 }
 
 func (j *judging) close() {

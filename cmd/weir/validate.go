@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/config"
 	"weir/policy"
@@ -24,6 +23,7 @@ import (
 type validation struct {
 	from         source
 	topic, key   string
+	principal    string
 	headers      []string
 	lines        bool
 	asJSON       bool
@@ -60,13 +60,14 @@ func validateCommand() *cobra.Command {
 	flags.StringVar(&v.topic, "topic", "", "the `topic` whose contract applies")
 	flags.StringVar(&v.key, "key", "", "the records' key, or @FILE; default null")
 	flags.StringArrayVar(&v.headers, "header", nil, "a header, as `NAME=VALUE` or NAME=@FILE; may be repeated")
+	flags.StringVar(&v.principal, "principal", "", "the producer's `name`; default any that is allowed")
 	flags.BoolVar(&v.lines, "lines", false, "take each line that is not empty as a value")
 	flags.BoolVar(&v.asJSON, "json", false, "print a line of JSON for each value")
 	_ = command.MarkFlagRequired("topic") // the flag exists
 	return command
 }
 
-func (v *validation) record(hasKey bool) (record kmsg.Record, err error) {
+func (v *validation) record(hasKey bool) (record kgo.Record, err error) {
 	if hasKey {
 		if record.Key, err = textOrFile(v.key); err != nil {
 			return record, err
@@ -81,7 +82,7 @@ func (v *validation) record(hasKey bool) (record kmsg.Record, err error) {
 		if err != nil {
 			return record, err
 		}
-		record.Headers = append(record.Headers, kmsg.Header{Key: name, Value: value})
+		record.Headers = append(record.Headers, kgo.RecordHeader{Key: name, Value: value})
 	}
 	return record, checkTopicName(v.topic)
 }
@@ -112,7 +113,7 @@ func readInput(file string, limit config.Size) (content []byte, err error) {
 	return content, nil
 }
 
-func (v *validation) run(record kmsg.Record, files []string) error {
+func (v *validation) run(record kgo.Record, files []string) error {
 	settings, err := v.from.load()
 	if err != nil {
 		return err
@@ -161,9 +162,10 @@ func (v *validation) values(file string, content []byte) iter.Seq2[string, []byt
 	}
 }
 
-func (v *validation) judge(contracts *policy.Policy, name string, record kmsg.Record) error {
-	verdict, err := contracts.JudgeRecord(context.Background(), contracts.Contract(v.topic), record, policy.ToolPatience(v.started))
-	if err = cmp.Or(err, verdict.Unreadable); err != nil {
+func (v *validation) judge(contracts *policy.Policy, name string, record kgo.Record) error {
+	occasion := policy.Occasion{Direction: policy.Produce, Arrived: v.started, Principal: v.principal, AnyPrincipal: v.principal == ""}
+	verdict, err := contracts.JudgeRecord(context.Background(), new(policy.Judge), contracts.Contract(v.topic), &record, occasion)
+	if err != nil {
 		return fmt.Errorf("no verdict on %q: %w", name, err)
 	}
 	result, text := validated{Input: name, Outcome: "ok"}, "ok"
