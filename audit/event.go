@@ -34,6 +34,20 @@ const (
 	Stop  Kind = "stop"
 )
 
+// The kinds that only the log itself writes.
+const (
+	// Totals is a period's records for one principal and topic.
+	Totals Kind = "totals"
+	// Checkpoint shows that weir was alive. With a key, it signs the chain.
+	Checkpoint Kind = "checkpoint"
+	// Resumed comes first when a process goes on from lines that it did not write.
+	Resumed Kind = "resumed"
+	// Outage is a time in which the log could not be written.
+	Outage Kind = "outage"
+	// Pruned is an expired file, about to be deleted.
+	Pruned Kind = "pruned"
+)
+
 // Result says whether something worked. Reason says why it did not.
 type Result string
 

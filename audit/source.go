@@ -1,0 +1,166 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	standardInput = "-"
+	gzipSuffix    = ".gz"
+)
+
+// Source is a file to read.
+type Source struct {
+	Path  string
+	Size  int64
+	first firstLine
+}
+
+// firstLine is where a file stands in its chain. It is zero for a file with no line of weir's.
+type firstLine struct {
+	log  string
+	seq  int64
+	time time.Time
+	prev string
+}
+
+// Find lists files in the order of their chains. A folder stands for the logs in it,
+// a current file for itself and its rotated files, and "-" for standard input.
+func Find(paths []string) ([]Source, error) {
+	var sources []Source
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if path == standardInput {
+			sources = append(sources, Source{Path: path})
+			continue
+		}
+		names, inFolder, err := expand(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			absolute, _ := filepath.Abs(name) // if there is no working folder, Stat says so
+			info, err := os.Stat(name)
+			if err != nil {
+				return nil, err
+			}
+			if seen[absolute] || inFolder && !info.Mode().IsRegular() || strings.HasSuffix(name, lockSuffix) {
+				continue
+			}
+			seen[absolute] = true
+			source := Source{Path: name, Size: info.Size()}
+			// A pipe can be read only once.
+			if info.Mode().IsRegular() {
+				if source.first, err = readFirstLine(name); err != nil {
+					return nil, err
+				}
+			}
+			if !inFolder || source.first.seq > 0 {
+				sources = append(sources, source)
+			}
+		}
+	}
+	slices.SortStableFunc(sources, func(a, b Source) int {
+		if a.first.log == "" && b.first.log == "" {
+			return cmp.Or(a.first.time.Compare(b.first.time), cmp.Compare(a.first.seq, b.first.seq))
+		}
+		return cmp.Or(cmp.Compare(b.first.log, a.first.log), cmp.Compare(a.first.seq, b.first.seq))
+	})
+	return sources, nil
+}
+
+func expand(path string) (names []string, inFolder bool, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case info.IsDir():
+		entries, err := os.ReadDir(path)
+		for _, entry := range entries {
+			names = append(names, filepath.Join(path, entry.Name()))
+		}
+		return names, true, err
+	case !info.Mode().IsRegular():
+		return []string{path}, false, nil
+	}
+	plain, err := rotatedFiles(path)
+	zipped, zippedErr := rotatedWithSuffix(path, gzipSuffix)
+	return slices.Concat(zipped, plain, []string{path}), false, cmp.Or(err, zippedErr)
+}
+
+func readFirstLine(path string) (first firstLine, err error) {
+	const maxForeignLines = 10_000
+	file, err := os.Open(path)
+	if err != nil {
+		return first, err
+	}
+	defer file.Close()
+	err = eachLine(path, file, func(text []byte, number int, _ bool) bool {
+		var line Line
+		if inner, _ := unwrap(text); line.parse(inner) == nil {
+			first = firstLine{string(line.log), line.Seq, line.Time.Time(), string(line.prev)}
+		}
+		return first.seq == 0 && number < maxForeignLines
+	})
+	return first, err
+}
+
+// eachLine lends out each line without its line break, until visit returns false. An overlong line comes in pieces.
+func eachLine(path string, in io.Reader, visit func(text []byte, number int, ended bool) bool) error {
+	if strings.HasSuffix(path, gzipSuffix) {
+		unzipped, err := gzip.NewReader(in)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		in = unzipped
+	}
+	lines := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxLine)
+	for number := 1; ; {
+		text, err := lines.ReadSlice('\n')
+		atEnd := errors.Is(err, io.EOF)
+		if err != nil && !atEnd && !errors.Is(err, bufio.ErrBufferFull) {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if text = bytes.TrimSpace(text); len(text) > 0 && !visit(text, number, !atEnd) || atEnd {
+			return nil
+		}
+		if err == nil {
+			number++
+		}
+	}
+}
+
+// unwrap takes a line out of what a log collector put around it: a prefix, or a JSON object.
+// It returns nil if the text holds nothing of weir's.
+func unwrap(text []byte) (inner []byte, wrapped bool) {
+	if start := bytes.LastIndex(text, []byte(lineOpening+"1,")); start >= 0 {
+		return text[start:], start > 0
+	}
+	if bytes.HasPrefix(text, []byte(lineOpening)) && bytes.Contains(text, []byte(hashField)) {
+		return text, false // of another version
+	}
+	var object struct{ Log, Message, Line, Body, TextPayload string }
+	if text[0] == '{' {
+		_ = json.Unmarshal(text, &object) // a field of another type leaves the rest filled in
+	}
+	held := strings.TrimSpace(cmp.Or(object.Log, object.Message, object.Line, object.Body, object.TextPayload))
+	if !strings.HasPrefix(held, lineOpening) {
+		return nil, true
+	}
+	return []byte(held), true
+}

@@ -1,0 +1,179 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+const maxInstances = 50_000
+
+var errTooManyInstances = fmt.Errorf("more than %d processes wrote these files; verify fewer at a time", maxInstances)
+
+// Checks say what Verify holds a log to, and who else reads along.
+type Checks struct {
+	// With Keys, every line must be signed by one of them.
+	Keys []ed25519.PublicKey
+	// Heads are hashes, noted earlier, that the log must still hold.
+	Heads []string
+	// Partial accepts chains whose first or last files were not given.
+	Partial bool
+	// Visit is lent every line that can be read, sound or not.
+	Visit func(*Line)
+	// Progress is given every byte that is read.
+	Progress io.Writer
+}
+
+type verifier struct {
+	Checks
+	Proof
+	chains    map[string]*chain
+	order     []*chain
+	instances int
+	unchecked []*chain // those that hold signatures
+	held      int
+	line      Line
+	scratch   []byte
+}
+
+// reading is the state of one file.
+type reading struct {
+	at Place
+	// own is the chain, in a file that weir wrote itself. Nothing else belongs there.
+	own          *chain
+	known        bool // whether it is such a file
+	foreign      int64
+	firstForeign Place
+}
+
+// Verify reads the sources once. An error means that it could not, and says nothing of the log.
+func Verify(sources []Source, checks Checks) (*Proof, error) {
+	v := &verifier{Checks: checks, chains: map[string]*chain{}}
+	v.Heads = slices.Clone(v.Heads)
+	v.Proof = Proof{Files: len(sources), SignaturesChecked: len(checks.Keys) > 0, Chains: []*Chain{}, Findings: []*Finding{}, Notes: []*Finding{}}
+	for _, source := range sources {
+		if err := v.read(source.Path); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range v.order {
+		v.finish(c)
+	}
+	for _, head := range v.Heads {
+		v.find(Place{}, MissingHead, "no line has the hash %s, so the log was cut short or rewritten since that was its head", head)
+	}
+	if v.Lines == 0 {
+		v.find(Place{}, Empty, "there are no audit events here; a collector must keep each line's text as weir wrote it")
+	}
+	v.Whole = len(v.Findings) == 0
+	return &v.Proof, nil
+}
+
+func (v *verifier) read(path string) error {
+	in := io.Reader(os.Stdin)
+	if path != standardInput {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		in = file
+	}
+	if v.Progress != nil {
+		in = io.TeeReader(in, v.Progress)
+	}
+	var failure error
+	r := reading{at: Place{File: path}}
+	err := eachLine(path, in, func(text []byte, number int, ended bool) bool {
+		r.at.Line = number
+		failure = v.take(&r, text, ended)
+		return failure == nil
+	})
+	v.Skipped += r.foreign
+	if failure != nil {
+		return fmt.Errorf("%s:%d: %w", path, r.at.Line, failure)
+	}
+	return err
+}
+
+func (v *verifier) take(r *reading, text []byte, ended bool) error {
+	line, wrapped := &v.line, false
+	err := line.parse(text)
+	if errors.Is(err, errNotALine) && r.own == nil {
+		if text, wrapped = unwrap(text); text == nil {
+			r.foreign, r.firstForeign = r.foreign+1, cmp.Or(r.firstForeign, r.at)
+			return nil
+		}
+		err = line.parse(text)
+	}
+	if errors.Is(err, errLaterFormat) && v.Lines == 0 {
+		return err
+	}
+	if err != nil {
+		v.unreadable(r, text, ended, err)
+		return nil
+	}
+	c := v.chainOf(line)
+	if !r.known && len(line.log) > 0 && !wrapped {
+		if r.own = c; r.foreign > 0 {
+			v.find(r.firstForeign, Inserted, "weir did not write this line")
+		}
+	}
+	r.known = true
+	v.Lines++
+	v.follow(c, line, r.at)
+	v.observe(c, line, r.at)
+	if len(v.Heads) > 0 {
+		v.Heads = slices.DeleteFunc(v.Heads, func(head string) bool { return head == string(line.hash[:]) })
+	}
+	if v.Visit != nil {
+		v.Visit(line)
+	}
+	if v.instances > maxInstances {
+		return errTooManyInstances
+	}
+	return nil
+}
+
+func (v *verifier) unreadable(r *reading, text []byte, ended bool, why error) {
+	c := r.own
+	switch {
+	// On standard output, other lines follow a torn one. If it was cut later, its seq is missed.
+	case c == nil && isTorn(text):
+		v.note(r.at, Torn, "a line ends early, as when a process dies while writing")
+	case c != nil && !ended && !isRotated(r.at.File) && isTorn(text) && c.couldFollow(text):
+		c.torn = true
+		v.note(r.at, Torn, "the last line ends early, as a crash leaves it; weir mends that when it starts")
+	case bytes.Contains(text, []byte(hashField)) || bytes.HasPrefix(text, []byte(lineOpening)):
+		v.find(r.at, Edited, "%v", why)
+		if c != nil {
+			c.unreadable++
+		}
+	default:
+		v.find(r.at, Inserted, "weir did not write this line")
+	}
+}
+
+func (v *verifier) chainOf(line *Line) *chain {
+	name := line.log
+	if len(name) == 0 {
+		name = line.Instance
+	}
+	c := v.chains[string(name)]
+	if c == nil {
+		c = &chain{Chain: &Chain{Name: name.String()}, inFiles: len(line.log) > 0, spans: map[string]*Span{}}
+		v.chains[string(name)], v.order, v.Chains = c, append(v.order, c), append(v.Chains, c.Chain)
+	}
+	return c
+}
+
+// hashAfter leaves the hashed bytes in scratch.
+func (v *verifier) hashAfter(prev *hash, line *Line) hash {
+	v.scratch = append(append(v.scratch[:0], prev[:]...), line.body...)
+	return hashOf(v.scratch)
+}
