@@ -218,9 +218,3 @@ func (l *Log) enqueue(f *fold) {
 	default:
 	}
 }
-
-// NewLog starts a log on a stream, with no key.
-func NewLog(out io.Writer, logger *slog.Logger) *Log {
-	l, _ := Open(Options{Settings: &config.AuditLog{}, Out: out, Logger: logger}) // only files and keys can fail
-	return l
-}

@@ -4,9 +4,9 @@ import "time"
 
 // AuditLog is where events are written. Without a path they go to standard output.
 type AuditLog struct {
-	Path    Path     `yaml:"path"`
-	KeyFile Path     `yaml:"key_file"`
-	Rotate  Rotation `yaml:"rotate"`
+	Path    Destination `yaml:"path"`
+	KeyFile Path        `yaml:"key_file"`
+	Rotate  Rotation    `yaml:"rotate"`
 	// Keep is 0 for ever.
 	Keep Duration `yaml:"keep"`
 

@@ -1,16 +1,25 @@
 package main
 
 import (
-	"io"
 	"log/slog"
+	"os"
 
 	"weir/audit"
 	"weir/config"
 )
 
-// openAudit starts the proxy's log. Without audit.path it goes to out.
-func openAudit(settings *config.Config, out io.Writer, logger *slog.Logger) (*audit.Log, error) {
-	return audit.Open(audit.Options{Settings: &settings.Audit, Out: out, Logger: logger, Version: buildVersion()})
+// visitAudit opens the log for a command that runs beside the proxy. Without audit.path
+// its own chain goes to standard error, since standard output is for its results.
+func visitAudit(settings *config.Config, command string, logger *slog.Logger) (*audit.Log, error) {
+	log, err := audit.Open(audit.Options{Settings: &settings.Audit, Out: os.Stderr, Logger: logger, Version: buildVersion(), Visitor: command})
+	if err != nil {
+		return nil, err
+	}
+	if err := log.Failing(); err != nil {
+		_ = log.Close() // it fails in the same way
+		return nil, err
+	}
+	return log, nil
 }
 
 func closeAudit(log *audit.Log, logger *slog.Logger) {

@@ -69,8 +69,13 @@ func serve(ctx context.Context, settings *config.Config, events io.Writer, logge
 		return err
 	}
 	defer contracts.close()
-	log := audit.NewLog(events, logger)
-	defer log.Close()
+	log, err := audit.Open(audit.Options{
+		Settings: &settings.Audit, Out: events, Logger: logger, Version: buildVersion(), Digest: contracts.Digest(),
+	})
+	if err != nil {
+		return err
+	}
+	defer closeAudit(log, logger)
 
 	socket, err := net.Listen("tcp", settings.Admin.Address.String())
 	if err != nil {
