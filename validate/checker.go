@@ -85,6 +85,8 @@ func (c *Checker) Check(in *Input, s *Scratch) *Violation {
 		rest = in.Data
 	}
 	if bound.schema.avro != nil && bound.schema.avro.IsBytes() {
+		s.decoded(c.Part).begin(bound.schema, rest)
+		s.decoded(c.Part).bare = true
 		return nil
 	}
 	return c.badPayload(c.walk(bound, rest, s), bound)
@@ -123,14 +125,23 @@ func (c *Checker) checkFramedProtobuf(bound *binding, in *Input, afterID []byte,
 	return c.badPayload(fault, bound)
 }
 
-func (c *Checker) walk(bound *binding, data []byte, s *Scratch) *payload.Fault {
-	switch schema := bound.schema; {
-	case schema.avro != nil:
-		return schema.avro.Check(data, c.MaxDepth, &s.avro)
-	case schema.json != nil:
-		return schema.json.Check(data, c.MaxDepth, &s.json)
+func (c *Checker) walk(bound *binding, data []byte, s *Scratch) (fault *payload.Fault) {
+	schema, decoded := bound.schema, s.decoded(c.Part)
+	decoded.begin(schema, data)
+	var reader *payload.Reader
+	if s.Reading {
+		reader = &decoded.reader
 	}
-	return bound.message.Check(data, c.protobufOptions(), &s.protobuf)
+	switch {
+	case schema.json != nil:
+		return schema.json.CheckToRead(data, c.MaxDepth, &s.json, reader)
+	case schema.protobuf != nil:
+		decoded.message, fault = bound.message.Match(data, c.protobufOptions(), &s.protobuf)
+		return fault
+	case reader != nil:
+		return schema.avro.CheckToRead(data, c.MaxDepth, &s.avro, reader)
+	}
+	return schema.avro.Check(data, c.MaxDepth, &s.avro)
 }
 
 func (c *Checker) protobufOptions() protobuf.Options {

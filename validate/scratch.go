@@ -18,12 +18,17 @@ type Scratch struct {
 	// Missing is what must be looked up before the undecided records can be judged.
 	Missing []registry.Query
 
+	// Reading says that fields will be read after each check, so that the check notes where they lie.
+	Reading bool
+
 	arrived time.Time
 	stored  bool
 
 	// Most batches use one schema, so the last one is remembered.
 	key, value binding
 	subjects   map[[2]string]string // topic and record name, joined
+
+	decodedKey, decodedValue decoded
 
 	avro     avro.Scratch
 	protobuf protobuf.Scratch

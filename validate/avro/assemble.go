@@ -19,10 +19,13 @@ type task struct {
 	keyed bool
 }
 
-func assemble(root *node) *Program {
+// assemble gives the types the first routines, in their order.
+func assemble(types ...*node) *Program {
 	p := new(Program)
 	a := assembler{program: p, records: map[*node]body{}}
-	a.reserve(task{node: root})
+	for _, n := range types {
+		a.reserve(task{node: n})
+	}
 	done := map[task]routine{}
 	for i := 0; i < len(a.tasks); i++ { //nolint:intrange // laying out one task reserves others
 		task := a.tasks[i]

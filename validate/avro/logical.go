@@ -33,15 +33,27 @@ func (n *node) annotateDecimal(schema object) {
 	if !ok || precision == 0 {
 		return
 	}
-	if _, given := schema["scale"]; given {
-		if scale, ok := schema.count("scale"); !ok || scale > precision {
-			return
-		}
+	scale, ok := schema.count("scale")
+	if _, given := schema["scale"]; given && (!ok || scale > precision) {
+		return
 	}
 	if n.kind == kindFixed && float64(precision) > math.Log10(2)*(8*float64(n.size)-1) {
 		return
 	}
-	n.logical, n.precision = kindDecimal, precision
+	n.logical, n.precision, n.scale = kindDecimal, precision, scale
+}
+
+// seal takes the logical type from the strings and bytes of a field. A named type is not the field's own.
+func (n *node) seal() {
+	if n == nil || n.space != nil {
+		return
+	}
+	if n.kind == kindString || n.kind == kindBytes {
+		n.logical = kindNull
+	}
+	for _, inner := range n.members {
+		inner.node.seal()
+	}
 }
 
 // isUUID accepts the 8-4-4-4-12 form of RFC 4122, in either case and of any version.

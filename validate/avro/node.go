@@ -45,14 +45,17 @@ type node struct {
 	logical   kind   // kindNull unless a logical type constrains the values
 	name      string // a named type's own name, without its namespace
 	space     *namespace
-	size      int      // a fixed's bytes, or an enum's symbols
-	precision int      // of a decimal
+	size      int // a fixed's bytes, or an enum's symbols
+	precision int // of a decimal
+	scale     int
+	symbols   []string
 	members   []member // a record's fields, a union's branches, or the one item type of an array or map
 }
 
 // A member is a type inside another. Only fields have names.
 type member struct {
 	name string
+	tags []string
 	node *node
 }
 

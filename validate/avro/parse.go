@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"weir/validate/payload"
 )
 
 // A parser reads only what decides how values are encoded. It does not look at defaults, aliases
@@ -11,6 +13,7 @@ import (
 type parser struct {
 	spaces  map[string]*namespace
 	forward []forwardUse
+	sealed  payload.Sealed
 }
 
 // A forwardUse is a name that was used before any definition of it.
@@ -94,7 +97,7 @@ func (p *parser) parseNamed(schema object, typeName string, space *namespace, sl
 		if !ok {
 			return fmt.Errorf(`enum %q has no list of "symbols"`, name)
 		}
-		named.kind, named.size = kindEnum, len(symbols)
+		named.kind, named.size, named.symbols = kindEnum, len(symbols), payload.Texts(symbols)
 	case "fixed":
 		if named.size, ok = schema.count("size"); !ok {
 			return fmt.Errorf(`fixed %q needs a "size" from 0 to 2147483647`, name)
@@ -124,6 +127,11 @@ func (p *parser) parseFields(schema object, record *node) error {
 		}
 		if err := p.parse(field["type"], record.space, &record.members[i].node); err != nil {
 			return err
+		}
+		member := &record.members[i]
+		member.tags = payload.TagsIn(field)
+		if p.sealed != nil && p.sealed(record.space.fullName(record.name)+"."+member.name, member.tags) {
+			member.node.seal()
 		}
 	}
 	return nil

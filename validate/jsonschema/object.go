@@ -50,8 +50,15 @@ func (s *Scratch) object(rules *objectRules, start int, marks markSet) int {
 	plain := marks == unmarked && rules.patterns == nil && rules.keys == nil
 	data, count, i := s.data, 0, -1
 	pos := skipSpace(data, start+1)
+	noting := start == s.noteAt-1
+	if noting {
+		s.noted = s.noted[:0]
+	}
 	for more := at(data, pos) != '}'; more; count++ {
 		key := pos
+		if noting {
+			s.noted = append(s.noted, key)
+		}
 		if at(data, key) != '"' {
 			return s.malformed(key, "is not JSON: a quoted name must start at byte {count}")
 		}
@@ -98,6 +105,9 @@ func (s *Scratch) object(rules *objectRules, start int, marks markSet) int {
 		return s.malformed(pos, "is not JSON: a comma or } must come at byte {count}")
 	}
 	pos++
+	if noting {
+		s.noteAt = 0
+	}
 	if len(s.others) > others+1 && s.repeats(s.others[others:]) {
 		return s.repeated(nil, pos)
 	}

@@ -29,17 +29,28 @@ func (p *Program) Name() string { return p.name }
 // Check returns nil if data is one JSON value that the schema accepts, with
 // no more than maxDepth arrays and objects inside one another.
 func (p *Program) Check(data []byte, maxDepth int, s *Scratch) *payload.Fault {
+	return p.CheckToRead(data, maxDepth, s, nil)
+}
+
+// CheckToRead is Check, and notes in the reader where an object's members lie, which speeds up the reading of its Value.
+func (p *Program) CheckToRead(data []byte, maxDepth int, s *Scratch, r *payload.Reader) *payload.Fault {
 	if len(data) > math.MaxInt32 {
 		return &payload.Fault{Reason: "must be smaller than 2 GiB"}
 	}
 	s.begin(data, min(maxDepth, depthCeiling))
-	end := s.value(p.root, skipSpace(data, 0))
+	start := skipSpace(data, 0)
+	if s.noteAt, s.noted = 0, s.noted[:0]; r != nil {
+		s.noteAt = start + 1
+	}
+	end := s.value(p.root, start)
 	if end >= 0 && skipSpace(data, end) < len(data) {
 		end = s.abort(failure{at: end, reason: "has text after the JSON value"})
 	}
 	var fault *payload.Fault
 	if end < 0 {
 		fault = s.fault()
+	} else if r != nil && s.noteAt == 0 {
+		r.Marks = append(r.Marks, s.noted...)
 	}
 	s.finish()
 	return fault

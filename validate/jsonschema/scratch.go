@@ -22,6 +22,9 @@ type Scratch struct {
 	trail  []step       // the way out from the failure
 	cycles []visit
 
+	noteAt int   // one more than where the object starts whose names are yet to be noted
+	noted  []int // where they start
+
 	applying int // how many combinations are under way
 	verdicts map[visit]verdict
 
@@ -54,7 +57,7 @@ func (s *Scratch) finish() {
 
 func (s *Scratch) footprint() int {
 	return cap(s.text) + cap(s.canonical) + 4*cap(s.slots) +
-		8*(cap(s.seen)+cap(s.others)+cap(s.marks)+cap(s.spans)) +
+		8*(cap(s.seen)+cap(s.others)+cap(s.marks)+cap(s.spans)+cap(s.noted)) +
 		16*(cap(s.trail)+cap(s.cycles)) + 128*len(s.verdicts)
 }
 

@@ -16,6 +16,8 @@ type builder struct {
 	schema    *schema
 	messages  map[*declaration]*Message
 	enums     map[*declaration]*enum
+	names     map[*declaration]enumNames // nil unless values will be read
+	made      []*Message
 	queue     []*declaration
 	ambiguous []ambiguity
 }
@@ -23,7 +25,11 @@ type builder struct {
 // message returns a Message that may be filled only later, so that types can refer to each other.
 func (b *builder) message(d *declaration) *Message {
 	if b.messages[d] == nil {
-		b.messages[d] = &Message{name: d.name, mapEntry: d.isMapEntry()}
+		b.messages[d] = &Message{name: d.name, mapEntry: d.isMapEntry(), serial: int32(len(b.made))}
+		b.made = append(b.made, b.messages[d])
+		if b.names != nil {
+			b.messages[d].about = newAbout(d.name)
+		}
 		b.queue = append(b.queue, d)
 	}
 	return b.messages[d]
@@ -54,6 +60,9 @@ func (b *builder) fill(d *declaration) (*Message, error) {
 			f.required = m.required
 		}
 		m.fields = append(m.fields, f)
+		if m.about != nil {
+			b.describe(m.about, member, &m.fields[len(m.fields)-1])
+		}
 	}
 	m.open = extensionRanges(d.message)
 	m.tabulate()

@@ -37,15 +37,21 @@ type frame struct {
 
 // Check returns nil if data is a valid encoding of the message.
 func (m *Message) Check(data []byte, o Options, s *Scratch) *payload.Fault {
+	_, fault := m.Match(data, o, s)
+	return fault
+}
+
+// Match is Check, and also says which message data is: m, or else its Other.
+func (m *Message) Match(data []byte, o Options, s *Scratch) (*Message, *payload.Fault) {
 	if o.MaxDepth <= 0 {
 		o.MaxDepth = DefaultMaxDepth
 	}
 	s.options = o
 	fault := s.walk(m, data)
 	if fault != nil && m.other != nil && s.walk(m.other, data) == nil {
-		return nil
+		return m.other, nil
 	}
-	return fault
+	return m, fault
 }
 
 // walk is one loop with a stack of its own, since a call costs more than most fields do.

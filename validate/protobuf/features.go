@@ -7,12 +7,13 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 )
 
-// features are those of an edition's features that decide which payloads are valid.
+// features are those of an edition's features that decide which payloads are valid, and what they hold.
 type features struct {
 	required    bool
 	closedEnums bool
 	verifyText  bool
 	delimited   bool
+	implicit    bool // a zero is the same as no value
 }
 
 func editionDefaults(file *descriptorpb.FileDescriptorProto) (features, error) {
@@ -21,7 +22,7 @@ func editionDefaults(file *descriptorpb.FileDescriptorProto) (features, error) {
 		return features{closedEnums: true}, nil
 	case syntax == "proto3",
 		syntax == "editions" && (edition == descriptorpb.Edition_EDITION_2023 || edition == descriptorpb.Edition_EDITION_2024):
-		return features{verifyText: true}, nil
+		return features{verifyText: true, implicit: syntax == "proto3"}, nil
 	default:
 		return features{}, fmt.Errorf("%s: syntax %q (%s) is not supported; use proto2, proto3, or edition 2023 or 2024",
 			file.GetName(), syntax, edition)
@@ -58,6 +59,7 @@ func (f features) with(o options) features {
 func (f *features) apply(set *descriptorpb.FeatureSet) {
 	if value := set.GetFieldPresence(); value != 0 {
 		f.required = value == descriptorpb.FeatureSet_LEGACY_REQUIRED
+		f.implicit = value == descriptorpb.FeatureSet_IMPLICIT
 	}
 	if value := set.GetEnumType(); value != 0 {
 		f.closedEnums = value == descriptorpb.FeatureSet_CLOSED

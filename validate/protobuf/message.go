@@ -12,10 +12,12 @@ type Message struct {
 	steps    []uint16 // by tag, for the low field numbers; see step
 	fields   []field  // sorted by number
 	required int32    // how many of them are
+	serial   int32    // its place in the order of making
 	mapEntry bool
 	open     []numberRange // extension ranges: sorted, and apart from each other
 	name     string
 	other    *Message
+	about    *about // only in a reading
 }
 
 // Name is the message's full name, such as shop.Order.

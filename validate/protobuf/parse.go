@@ -17,6 +17,9 @@ var harmless = regexp.MustCompile(`^(name ".*" is already reserved|must use (ide
 	`oneof must contain at least one|extend sections must define|tag number \d+ is in disallowed reserved range|` +
 	`group \w+ should have a name)`)
 
+// tagList is a way to write tags that registries take and protoc does not.
+var tagList = regexp.MustCompile(`(field_meta\s*\))\s*\.\s*tags\s*=\s*(\[[^\]]*\])`)
+
 func parse(name, text string) (*file, error) {
 	// No .proto text that declares anything is valid base64.
 	if encoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err == nil && len(encoded) > 0 {
@@ -32,7 +35,10 @@ func parse(name, text string) (*file, error) {
 	}
 	descriptor, err := parseText(name, text)
 	if err != nil {
-		descriptor, err = parseText(name, simplify(text))
+		descriptor, err = parseText(name, simplify(tagList.ReplaceAllString(text, "$1 = {tags: $2}"), true))
+	}
+	if err != nil {
+		descriptor, err = parseText(name, simplify(text, false))
 	}
 	return &file{proto: descriptor}, err
 }

@@ -2,8 +2,10 @@
 package protobuf
 
 import (
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"weir/validate/payload"
 )
@@ -12,21 +14,35 @@ import (
 type Program struct {
 	messages []*Message // sorted by name
 	indexes  []indexNode
+	reading  func() *reading // made when one is first read
 }
 
 // Compile reads a schema, given as .proto text or as a base64 FileDescriptorProto. Its imports
 // come from refs, in either form, and from the built-in files; never from disk or the network.
 func Compile(text string, refs []payload.Source) (*Program, error) {
+	program, err := new(builder).compile(text, refs)
+	if err != nil {
+		return nil, err
+	}
+	program.reading = sync.OnceValue(func() *reading {
+		build := builder{names: map[*declaration]enumNames{}}
+		_, _ = build.compile(text, refs) // it has compiled before
+		return &reading{build.made, slices.Collect(maps.Values(build.names))}
+	})
+	return program, nil
+}
+
+func (b *builder) compile(text string, refs []payload.Source) (*Program, error) {
 	schema, err := load(text, refs)
 	if err != nil {
 		return nil, err
 	}
-	build := builder{schema: schema, messages: map[*declaration]*Message{}, enums: map[*declaration]*enum{}}
+	b.schema, b.messages, b.enums = schema, map[*declaration]*Message{}, map[*declaration]*enum{}
 	root := schema.root.indexed()
-	program := &Program{indexes: build.indexTree(root.messages, root.messages, root.entriesWritten)}
+	program := &Program{indexes: b.indexTree(root.messages, root.messages, root.entriesWritten)}
 	// The queue grows as fields name further messages. What none of them names is left out.
-	for ; len(build.queue) > 0; build.queue = build.queue[1:] {
-		message, err := build.fill(build.queue[0])
+	for ; len(b.queue) > 0; b.queue = b.queue[1:] {
+		message, err := b.fill(b.queue[0])
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +50,7 @@ func Compile(text string, refs []payload.Source) (*Program, error) {
 			program.messages = append(program.messages, message)
 		}
 	}
-	for _, pair := range build.ambiguous {
+	for _, pair := range b.ambiguous {
 		*pair.both = *pair.first
 		pair.both.other = pair.second
 	}

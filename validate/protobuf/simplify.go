@@ -11,7 +11,8 @@ var wireOptions = []string{"features", "map_entry", "message_set_wire_format"}
 // simplify rewrites text that the parser refused, in ways that change neither the wire format nor any position:
 //   - Edition 2024 becomes 2023, less its keywords for visibility and its imports of options.
 //   - Values of options become 0, since registries take lists and escapes there that protoc does not.
-func simplify(text string) string {
+//     With keepTags, those that may hold a field's tags stay.
+func simplify(text string, keepTags bool) string {
 	t := tokenize(text)
 	inList := false // of a field's options
 	for i := 0; i < len(t.spans); i++ {
@@ -25,7 +26,7 @@ func simplify(text string) string {
 			t.blank(i, i+4)
 		case opens && token == "option", token == "[", inList && token == ",":
 			inList = inList || token == "["
-			i = t.simplifyOption(i+1) - 1
+			i = t.simplifyOption(i+1, keepTags) - 1
 		case token == "]":
 			inList = false
 		}
@@ -34,7 +35,7 @@ func simplify(text string) string {
 }
 
 // simplifyOption takes the option whose name begins at a token, and returns the token that follows its value.
-func (t *tokens) simplifyOption(name int) (end int) {
+func (t *tokens) simplifyOption(name int, keepTags bool) (end int) {
 	value, depth := 0, 0
 	for end = name; end < len(t.spans); end++ {
 		token := t.at(end)
@@ -48,6 +49,8 @@ func (t *tokens) simplifyOption(name int) (end int) {
 			depth--
 		case token == "=" && value == 0:
 			value = end + 1
+		case token == "field_meta" && value == 0 && keepTags:
+			value = -1
 		}
 	}
 	// A value that never ends is left for the parser to refuse.

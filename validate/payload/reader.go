@@ -1,0 +1,130 @@
+package payload
+
+import (
+	"hash/maphash"
+	"iter"
+	"math/bits"
+)
+
+// Work is counted in steps, each about what it takes to read one byte.
+const (
+	// EntrySteps is what it takes to come to one value.
+	EntrySteps = 16
+	// SkippedPerStep is how many bytes are passed over in one step.
+	SkippedPerStep = 4
+)
+
+const maxKeptBytes = 1 << 20
+
+// Reader is the working memory for reading the values of one payload.
+type Reader struct {
+	// Left is how many steps may still be spent. Below zero, containers end early, and nothing read can be trusted.
+	Left int
+	// Marks are places that the check noted on its way, so that the payload is not walked again to find them.
+	Marks []int
+	// Buffer holds what cannot be read in place. It is only appended to.
+	Buffer []byte
+
+	substitutes map[uint64]Value // by place
+	cursors     []*cursor
+	depth       int
+}
+
+// A cursor is kept with its container, as a Shape's arguments would otherwise move to the heap.
+type cursor struct {
+	Cursor
+	in Value
+}
+
+// Reset starts on another payload.
+func (r *Reader) Reset() {
+	if cap(r.Buffer) > maxKeptBytes || cap(r.Marks) > maxKeptBytes/8 || len(r.substitutes) > 1024 {
+		*r = Reader{}
+	}
+	r.Marks, r.Buffer = r.Marks[:0], r.Buffer[:0]
+	if len(r.substitutes) > 0 {
+		clear(r.substitutes)
+	}
+}
+
+// Find returns the value under a name in a Map, a Record or a Message.
+func (r *Reader) Find(in Value, name string) (Value, bool) {
+	r.Left -= EntrySteps
+	value, found := in.Shape.Find(r, in, name)
+	if len(r.substitutes) > 0 {
+		r.settle(&value, placeOf(in, name))
+	}
+	return value, found
+}
+
+// Search is Shape.Find for a map in which the last of equal keys counts.
+func (r *Reader) Search(in Value, name string) (value Value, found bool) {
+	for entry := range r.Entries(in) {
+		if entry.Key.Kind == String && string(entry.Key.Data) == name {
+			value, found = entry.Value, true
+		}
+	}
+	return value, found
+}
+
+// Entries yields all that a container stores. Each entry lasts until the next.
+func (r *Reader) Entries(in Value) iter.Seq[*Cursor] {
+	return func(yield func(*Cursor) bool) {
+		at := r.open(in)
+		for r.advance(at) && yield(&at.Cursor) { //nolint:revive // the condition does the work
+		}
+		*at = cursor{}
+		r.depth--
+	}
+}
+
+func (r *Reader) open(in Value) *cursor {
+	if r.depth == len(r.cursors) {
+		r.cursors = append(r.cursors, new(cursor))
+	}
+	at := r.cursors[r.depth]
+	at.in = in
+	r.depth++
+	return at
+}
+
+func (r *Reader) advance(at *cursor) bool {
+	from := at.Pos
+	if r.Left < 0 || !at.in.Shape.Next(r, &at.in, &at.Cursor) {
+		return false
+	}
+	r.Left -= EntrySteps + (at.Pos-from)/SkippedPerStep
+	if at.in.Kind == List {
+		r.settle(&at.Value, at.in.place)
+	} else {
+		r.settle(&at.Value, under(at.in.place, maphash.Bytes(seed, at.Key.Data)))
+	}
+	return true
+}
+
+// A place stands for the names on the way to a value. The items of a list share the list's.
+var seed = maphash.MakeSeed()
+
+func placeOf(in Value, name string) uint64 { return under(in.place, maphash.String(seed, name)) }
+
+func under(place, name uint64) uint64 { return bits.RotateLeft64(place, 23)*0x9E3779B97F4A7C15 + name }
+
+func (r *Reader) settle(value *Value, place uint64) {
+	if len(r.substitutes) > 0 && !value.IsContainer() && value.Kind != Null {
+		if substitute, found := r.substitutes[place]; found {
+			*value = substitute
+		}
+	}
+	value.place = place
+}
+
+// Substitute makes the reader give another value in the place of one that Entries gave.
+func (r *Reader) Substitute(original, with Value) {
+	if r.substitutes == nil {
+		r.substitutes = map[uint64]Value{}
+	}
+	r.substitutes[original.place] = with
+}
+
+// Restore undoes Substitute.
+func (r *Reader) Restore(original Value) { delete(r.substitutes, original.place) }
