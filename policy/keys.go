@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"sync"
 
 	"weir/config"
 	"weir/tls"
@@ -71,4 +72,17 @@ func holdKeys(settings []config.Key, ring *keys.Ring) (map[string]*keys.Slot, er
 		}
 	}
 	return slots, nil
+}
+
+// TryKeys fetches every key that weir holds, all at once. A nil result is a key that came.
+func TryKeys(ctx context.Context, settings []config.Key) []error {
+	failures := make([]error, len(settings))
+	var calls sync.WaitGroup
+	for i := range settings {
+		if key := &settings[i]; key.Held() {
+			calls.Go(func() { _, failures[i] = FetchKey(ctx, key) })
+		}
+	}
+	calls.Wait()
+	return failures
 }

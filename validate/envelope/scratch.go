@@ -24,7 +24,7 @@ type Scratch struct {
 // Begin starts on a batch. A stored record may use a retired key. With no space, buffers come from the heap.
 func (s *Scratch) Begin(space Space, stored bool) {
 	// Missing is not reused, since a verdict's reader may keep it beyond the next batch.
-	s.Missing, s.Err, s.space, s.stored = nil, nil, space, stored
+	*s = Scratch{space: space, stored: stored, candidates: s.candidates}
 }
 
 // End wipes the buffers, which the space will lend to others.
@@ -49,13 +49,12 @@ func (s *Scratch) room(buffer *[]byte, size int) []byte {
 }
 
 func (s *Scratch) grow(buffer *[]byte, size int) {
-	// Some spare room, so that records of rising size do not each need a new buffer.
-	const least = 4096
-	size = max(least, size+size/4)
 	clear(*buffer)
 	if s.space == nil {
 		*buffer = make([]byte, 0, size)
 		return
 	}
-	*buffer, s.Err = s.space.Grow((*buffer)[:0], size)
+	// Some spare room, so that records of rising size do not each need a new buffer.
+	const least = 4096
+	*buffer, s.Err = s.space.Grow((*buffer)[:0], max(least, size+size/4))
 }

@@ -91,18 +91,15 @@ func (r *Ring) Await(ctx context.Context, slots []*Slot) error {
 	}
 }
 
-// Doubt is the error of a wait for a key. It is no verdict on a record.
-type Doubt struct{ error }
-
 func (r *Ring) doubt(slots []*Slot) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, slot := range slots {
 		if slot.failure != nil {
-			return Doubt{slot.failure}
+			return slot.failure
 		}
 	}
-	return Doubt{fmt.Errorf("key %s: its service has not answered yet", slots[0].wrapped.Name)}
+	return fmt.Errorf("key %s: its service has not answered yet", slots[0].wrapped.Name)
 }
 
 // start needs the lock. A slot has one fetcher at most, however many records wait for it.
