@@ -22,6 +22,9 @@ func (c *Config) complete() error {
 		if err := c.Topics[i].complete(&c.Registry); err != nil {
 			return err
 		}
+		if err := c.checkEnvelope(&c.Topics[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func (c *Contract) Checks() bool {
 }
 
 func (c *Contract) asksBeyondSchemas(direction Direction) bool {
-	return c.entry.shape != nil || direction == Produce && (c.asksOfProducers() || c.Placeholders)
+	return c.entry.shape != nil || c.DemandsEnvelope() || direction == Produce && (c.asksOfProducers() || c.Placeholders)
 }
 
 // Watches reports whether the contract never delays or refuses a producer.

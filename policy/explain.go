@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"weir/config"
@@ -32,7 +33,7 @@ func (c *Contract) Explain() []Term {
 		action += fmt.Sprintf(" (mode is observe; otherwise %s)", c.entry.OnViolation)
 	}
 	terms := []Term{{"topic", c.Topic}, {"contract", source}, {"on_violation", action}, {"key", c.key.explain()}, {"value", c.value.explain()}}
-	return append(terms, c.explainDemands()...)
+	return slices.Concat(terms, c.explainEnvelope(), c.explainDemands())
 }
 
 // explainDemands leaves out what the contract does not ask.

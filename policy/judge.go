@@ -1,16 +1,20 @@
 package policy
 
 import (
+	"cmp"
+
 	"weir/config"
 	"weir/protocol/records"
 	"weir/validate"
+	"weir/validate/envelope"
 )
 
 // Judge holds batches to their contracts. It does no I/O. One goroutine uses it, batch after batch.
 type Judge struct {
-	reader  records.Reader
-	scratch validate.Scratch
-	placer  Placer
+	reader    records.Reader
+	scratch   validate.Scratch
+	envelopes envelope.Scratch
+	placer    Placer
 
 	// What holds for the whole of the batch at hand.
 	contract   *Contract
@@ -18,8 +22,11 @@ type Judge struct {
 	action     config.Action
 	key, value *validate.Checker
 	ofProducer *validate.Violation
+	// mayBePlain is true once a record has failed the envelope check, or has left it undecided.
+	mayBePlain bool
 
 	findings     []Finding
+	missing      []Lookup
 	placeholders []int
 	edits        []records.Edit
 	single       []byte
@@ -29,16 +36,19 @@ type Judge struct {
 // all that a request holds for one partition; on Fetch, it is one batch.
 func (j *Judge) Batch(contract *Contract, data []byte, occasion Occasion, space records.Space) Verdict {
 	verdict := j.begin(contract, occasion)
+	verdict.Exposed = occasion.Direction == Produce && contract.DemandsEnvelope()
 	if len(verdict.Missing) > 0 || !verdict.Checked && (occasion.Direction == Produce || !contract.Placeholders) {
 		return verdict
 	}
 	if verdict.Unreadable = j.open(data, space); verdict.Unreadable != nil {
 		return verdict
 	}
+	j.envelopes.Begin(space, occasion.Direction == Fetch)
+	defer j.envelopes.End()
 	for j.reader.Next() && j.record(&verdict, &j.reader.Record) {
 		verdict.Records++
 	}
-	verdict.Unreadable = j.reader.Err()
+	verdict.Unreadable = cmp.Or(j.reader.Err(), j.envelopes.Err)
 	return j.end(verdict)
 }
 
@@ -53,13 +63,14 @@ func (j *Judge) Close() {
 
 func (j *Judge) begin(contract *Contract, occasion Occasion) Verdict {
 	j.contract, j.occasion, j.action = contract, occasion, contract.actionOn(occasion.Direction)
+	j.mayBePlain = false
 	j.scratch.Begin(occasion.Arrived, occasion.Direction == Fetch)
 	if j.action == config.Pass {
 		return Verdict{Placeholders: j.placeholders[:0]}
 	}
 	j.key, j.value = j.choose(&contract.key), j.choose(&contract.value)
 	if len(j.scratch.Missing) > 0 {
-		return Verdict{Missing: j.scratch.Missing}
+		return Verdict{Missing: j.lookups(nil)}
 	}
 	checked := j.key != nil || j.value != nil || contract.asksBeyondSchemas(occasion.Direction)
 	return Verdict{Checked: checked, Findings: j.findings[:0], Placeholders: j.placeholders[:0]}
@@ -113,6 +124,9 @@ func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
 func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Action) {
 	key, value := validate.Input{Data: record.Key}, validate.Input{Data: record.Value}
 	reserved := record.HeaderCount > 0 && readHeaders(record, &key, &value)
+	if violation := j.unseal(record, &value); violation != nil {
+		return violation, j.unsealedAction()
+	}
 	if violation := j.checkShape(record, reserved); violation != nil {
 		return violation, j.action
 	}
@@ -150,7 +164,7 @@ func (j *Judge) checkSchemas(key, value *validate.Input) (violation *validate.Vi
 }
 
 func (j *Judge) end(verdict Verdict) Verdict {
-	j.findings, j.placeholders, verdict.Missing = verdict.Findings, verdict.Placeholders, j.scratch.Missing
+	j.findings, j.placeholders, verdict.Missing = verdict.Findings, verdict.Placeholders, j.lookups(j.envelopes.Missing)
 	switch {
 	case verdict.Unreadable != nil:
 		verdict.Missing = nil
@@ -160,6 +174,10 @@ func (j *Judge) end(verdict Verdict) Verdict {
 	case j.action == config.Reject && len(verdict.Missing) > 1:
 		// The first answer may settle it.
 		verdict.Missing = verdict.Missing[:1]
+	}
+	if verdict.Unreadable == nil && len(verdict.Missing) == 0 {
+		// Short of a rejection, what may be plaintext is being stored under audit.
+		verdict.Exposed = verdict.Exposed && j.mayBePlain && verdict.Action == config.Reject
 	}
 	return verdict
 }

@@ -9,6 +9,8 @@ import (
 
 	"weir/config"
 	"weir/validate"
+	"weir/validate/envelope"
+	"weir/validate/keys"
 )
 
 // Contracts are remembered for this many topics; clients choose the names.
@@ -18,6 +20,7 @@ const maxRemembered = 100_000
 type Policy struct {
 	settings *config.Config
 	schemas  *validate.Schemas
+	ring     *keys.Ring
 	entries  []*entry
 	fallback *entry
 	// deadLetters applies to the topics that weir alone writes to.
@@ -35,14 +38,17 @@ type entry struct {
 	*config.Contract
 	keyFile, valueFile *validate.Schema
 	shape              *shape
+	envelope           *envelope.Checker
 	holdsDeadLetters   bool
 }
 
-// New compiles the policy, with the schema files that it names. Schemas is nil where there is no registry.
-func New(settings *config.Config, schemas *validate.Schemas) (*Policy, error) {
+// New compiles the policy, with the schema and key files that it names. Schemas is nil where
+// there is no registry. The ring may be nil where no key comes from a service.
+func New(settings *config.Config, schemas *validate.Schemas, ring *keys.Ring) (*Policy, error) {
 	p := &Policy{
 		settings:    settings,
 		schemas:     schemas,
+		ring:        ring,
 		fallback:    &entry{Contract: settings.DefaultContract()},
 		deadLetters: deadLetterEntry(),
 		digest:      digestOf(settings),
@@ -62,6 +68,14 @@ func New(settings *config.Config, schemas *validate.Schemas) (*Policy, error) {
 			return nil, err
 		}
 		p.entries = append(p.entries, e)
+	}
+	// This comes last, since the ring forgets the keys of the policy before.
+	slots, err := holdKeys(settings.Keys, ring)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range p.entries {
+		e.envelope = envelopeOf(settings, e.Value.Envelope, slots)
 	}
 	return p, nil
 }

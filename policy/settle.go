@@ -5,13 +5,29 @@ import (
 	"context"
 	"time"
 
+	"weir/validate/keys"
 	"weir/validate/registry"
 )
 
 // Lookup is a question that must be answered before there is a verdict.
-type Lookup = registry.Query
+type Lookup struct {
+	schema registry.Query
+	// anyKey is set instead where the arrival of one of these keys is awaited.
+	anyKey *[]*keys.Slot
+}
 
-// Patience is how long, and for whom, the registry is waited on.
+func (j *Judge) lookups(missingKeys []*keys.Slot) []Lookup {
+	j.missing = j.missing[:0]
+	for _, query := range j.scratch.Missing {
+		j.missing = append(j.missing, Lookup{schema: query})
+	}
+	if len(missingKeys) > 0 {
+		j.missing = append(j.missing, Lookup{anyKey: new(missingKeys)})
+	}
+	return j.missing
+}
+
+// Patience is how long, and for whom, the registry and key services are waited on.
 type Patience struct {
 	Arrived, Deadline time.Time
 	Asker             *registry.Asker
@@ -42,8 +58,13 @@ func (p *Policy) Settle(ctx context.Context, patience Patience, pass Pass) error
 func (p *Policy) LookUp(ctx context.Context, patience Patience, missing []Lookup) (doubt error) {
 	ctx, cancel := context.WithDeadline(ctx, patience.Deadline)
 	defer cancel()
-	for _, query := range missing {
-		_, err := p.schemas.Resolve(ctx, query, patience.Arrived, patience.Asker)
+	for _, lookup := range missing {
+		var err error
+		if lookup.anyKey != nil {
+			err = p.ring.Await(ctx, *lookup.anyKey)
+		} else {
+			_, err = p.schemas.Resolve(ctx, lookup.schema, patience.Arrived, patience.Asker)
+		}
 		doubt = cmp.Or(doubt, err)
 	}
 	return cmp.Or(doubt, ctx.Err())

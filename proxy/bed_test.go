@@ -83,7 +83,7 @@ func (b *bed) start(yaml string) {
 	schemas, err := policy.OpenRegistry(&settings.Registry, logger)
 	must(b.t, err)
 	b.t.Cleanup(schemas.Close)
-	contracts, err := policy.New(settings, schemas)
+	contracts, err := policy.New(settings, schemas, nil)
 	must(b.t, err)
 	b.server, err = Start(Options{Settings: settings, Policy: contracts, Events: b.events, Logger: logger})
 	must(b.t, err)

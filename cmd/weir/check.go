@@ -77,6 +77,7 @@ func check(settings *config.Config, topic string, live bool) (checkResult, error
 	if live {
 		ctx := untilSignal()
 		findings = append(findings, cluster.New(settings.Upstream).Try(ctx)...)
+		findings = append(findings, policy.TryKeys(ctx, settings.Keys)...)
 		if contracts.schemas != nil {
 			findings = append(findings, pingRegistry(ctx, contracts))
 		}

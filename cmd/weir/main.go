@@ -37,7 +37,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), versionCommand())
+	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), envelopeCommand(), versionCommand())
 	return root
 }
 

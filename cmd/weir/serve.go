@@ -69,6 +69,7 @@ func serve(ctx context.Context, settings *config.Config, events io.Writer, logge
 		return err
 	}
 	defer contracts.close()
+	contracts.keys.Prefetch()
 	log, err := audit.Open(audit.Options{
 		Settings: &settings.Audit, Out: events, Logger: logger, Version: buildVersion(), Digest: contracts.Digest(),
 	})

@@ -10,6 +10,7 @@ import (
 	"weir/config"
 	"weir/policy"
 	"weir/validate"
+	"weir/validate/keys"
 )
 
 // source is where a command's settings come from: flags, then the environment, then the file.
@@ -35,21 +36,26 @@ func flag(command *cobra.Command, into *string, name, usage string) {
 
 func (s *source) load() (*config.Config, error) { return config.Load(s.file, s.Overrides) }
 
-// judging is a policy, and the registry behind it.
+// judging is a policy, and the registry and the keys behind it.
 type judging struct {
 	*policy.Policy
 	schemas  *validate.Schemas
 	registry config.Registry
+	keys     *keys.Ring // the same after every reload
 }
 
 func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) {
+	return openPolicyWith(keys.NewRing(logger), settings, logger)
+}
+
+func openPolicyWith(ring *keys.Ring, settings *config.Config, logger *slog.Logger) (*judging, error) {
 	schemas, err := policy.OpenRegistry(&settings.Registry, logger)
 	if err != nil {
 		return nil, err
 	}
-	j := &judging{schemas: schemas, registry: settings.Registry}
-	if j.Policy, err = policy.New(settings, schemas); err != nil {
-		j.close()
+	j := &judging{schemas: schemas, registry: settings.Registry, keys: ring}
+	if j.Policy, err = policy.New(settings, schemas, ring); err != nil {
+		j.closeRegistry()
 		return nil, err
 	}
 	return j, nil
@@ -58,22 +64,27 @@ func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) 
 // next compiles changed settings. What the registry has said is kept, unless its own section has changed.
 func (j *judging) next(settings *config.Config, logger *slog.Logger) (*judging, error) {
 	if !config.Same(j.registry, settings.Registry) {
-		return openPolicy(settings, logger)
+		return openPolicyWith(j.keys, settings, logger)
 	}
 	next := *j
 	var err error
-	next.Policy, err = policy.New(settings, j.schemas)
+	next.Policy, err = policy.New(settings, j.schemas, j.keys)
 	return &next, err
 }
 
 func (j *judging) handOver(next *judging) {
 	if j.schemas != next.schemas {
-		j.close()
+		j.closeRegistry()
 	}
 	*j = *next
 }
 
 func (j *judging) close() {
+	j.keys.Close()
+	j.closeRegistry()
+}
+
+func (j *judging) closeRegistry() {
 	if j.schemas != nil {
 		j.schemas.Close()
 	}
