@@ -1,8 +1,8 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"weir/config"
 	"weir/protocol/records"
@@ -16,10 +16,7 @@ func envelopeOf(settings *config.Config, demand *config.Envelope, slots map[stri
 	if demand == nil {
 		return nil
 	}
-	checker := &envelope.Checker{Header: demand.Header}
-	if demand.Field != "" {
-		checker.Path = "$." + strings.Join(demand.FieldPath(), ".")
-	}
+	checker := &envelope.Checker{Header: demand.Header, Field: demand.FieldPath()}
 	for i, name := range slices.Concat(demand.Keys, demand.RetiredKeys) {
 		key := envelope.Key{Name: name, Slot: slots[name], Retired: i >= len(demand.Keys)}
 		if text := settings.KeyNamed(name).Fingerprint; text != "" {
@@ -43,10 +40,38 @@ func (j *Judge) unseal(record *records.Record, value *validate.Input) (violation
 			label.Add(content)
 		}
 	}
-	value.Data, violation = checker.Open(value.Data, &label, &j.envelopes)
+	if checker.Field == nil {
+		value.Data, violation = checker.Open(value.Data, &label, &j.envelopes)
+	} else {
+		violation = j.unsealField(checker, &label, value)
+	}
 	j.mayBePlain = j.mayBePlain || violation != nil
 	return violation
 }
+
+// unsealField takes a value that cannot be read as one that fails, since its field may be plaintext.
+func (j *Judge) unsealField(checker *envelope.Checker, label *envelope.Label, value *validate.Input) *validate.Violation {
+	violation := j.value.Check(value, &j.scratch)
+	if violation != nil {
+		return violation
+	}
+	var plaintext []byte
+	switch content, isText, problem := j.scratch.Field(validate.Value, checker.Field); {
+	case problem == validate.FieldIsNull:
+	case problem != "":
+		violation = checker.Violation(validate.NotEncrypted, problem+", and the topic demands an envelope there")
+	case isText:
+		plaintext, violation = checker.OpenText(content, label, &j.envelopes)
+	default:
+		plaintext, violation = checker.Open(content, label, &j.envelopes)
+	}
+	if plaintext != nil {
+		j.scratch.Reveal(validate.Value, checker.Field, plaintext)
+	}
+	return violation
+}
+
+func (e *entry) sealsField() bool { return e.envelope != nil && e.envelope.Field != nil }
 
 // unsealedAction is for a record that may be plaintext: tag and quarantine would store it.
 func (j *Judge) unsealedAction() config.Action {
@@ -61,10 +86,7 @@ func (c *Contract) explainEnvelope() []Term {
 	if checker == nil {
 		return nil
 	}
-	subject := "the value"
-	if checker.Path != "" {
-		subject = checker.Path
-	}
+	subject := cmp.Or(checker.Path(), "the value")
 	fate := "is rejected, and no copy is kept"
 	if c.Action == config.Audit {
 		fate = "is logged, and stored as it is"

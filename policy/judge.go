@@ -155,7 +155,8 @@ func (j *Judge) checkSchemas(key, value *validate.Input) (violation *validate.Vi
 			return violation
 		}
 	}
-	if j.value != nil && value.Data != nil {
+	// A value with a sealed field has been checked already, to find the field.
+	if j.value != nil && value.Data != nil && !j.contract.entry.sealsField() {
 		if found := j.value.Check(value, &j.scratch); found != nil {
 			return found
 		}

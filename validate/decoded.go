@@ -41,6 +41,9 @@ func (d *decoded) root() payload.Value {
 	return d.schema.protobuf.Value(d.message, d.data)
 }
 
+// FieldIsNull is the one problem of Field that a schema may allow.
+const FieldIsNull = "is null"
+
 // Field finds a string or bytes in the part's last payload, which passed its Check. The content lasts until
 // the next Check. A field that is stored twice is a problem, since the value that consumers skip is stored too.
 func (s *Scratch) Field(part Part, path []string) (content []byte, isText bool, problem string) {
@@ -49,7 +52,7 @@ func (s *Scratch) Field(part Part, path []string) (content []byte, isText bool, 
 	case problem != "":
 		return nil, false, problem
 	case value.Kind == payload.Null:
-		return nil, false, "is null"
+		return nil, false, FieldIsNull
 	case value.Kind != payload.String && value.Kind != payload.Bytes && value.Kind != payload.Fixed:
 		return nil, false, "is neither bytes nor a string"
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"weir/validate"
 	"weir/validate/keys"
@@ -35,8 +36,8 @@ func (k *Key) fingerprint() *keys.Fingerprint {
 // Checker checks the envelopes of one contract. Goroutines may share it.
 type Checker struct {
 	Header string
-	// Path is the field's, for messages. It is empty where the whole value is the envelope.
-	Path string
+	// Field is the names that lead to the envelope, or nil where it is the whole value.
+	Field []string
 	// Keys has the retired ones last.
 	Keys []Key
 }
@@ -142,7 +143,15 @@ func (c *Checker) notCiphertext() *validate.Violation {
 	return c.Violation(validate.NotEncrypted, "is too regular to be ciphertext; send the bytes of nonce | ciphertext | tag")
 }
 
+// Path reads like $.document.body. It is empty for the whole value.
+func (c *Checker) Path() string {
+	if c.Field == nil {
+		return ""
+	}
+	return "$." + strings.Join(c.Field, ".")
+}
+
 // Violation returns one at the envelope's place.
 func (c *Checker) Violation(code validate.Code, problem string) *validate.Violation {
-	return &validate.Violation{Code: code, Part: validate.Value, Path: c.Path, Problem: problem}
+	return &validate.Violation{Code: code, Part: validate.Value, Path: c.Path(), Problem: problem}
 }
