@@ -30,13 +30,18 @@ const (
 	pipelinesIdempotent
 	// commandLine runs once for each partition of a Send, and cannot be told to abort.
 	commandLine
-	// failsBroadly reports a failure for records beyond the refused batch, which may be stored.
-	// It does the same when the refusal is a broker's.
-	failsBroadly
+	// racesItself has sends under way at once that take their turns, and their sequences, as they like.
+	racesItself
+	// These report a failure for records beyond the refused batch, which may be stored.
+	failsBroadlyPlain
+	failsBroadlyIdempotent
+	// abortsTwice keeps its sequences after a refusal, so that the broker fails the next transaction too.
+	abortsTwice
 	// diesOfRefusal is an idempotent producer that is of no use after a refusal.
 	diesOfRefusal
 
-	pipelines = pipelinesPlain | pipelinesIdempotent
+	pipelines    = pipelinesPlain | pipelinesIdempotent
+	failsBroadly = failsBroadlyPlain | failsBroadlyIdempotent
 )
 
 // client is a row of docs/clients.md.
@@ -67,8 +72,8 @@ var (
 	}
 	confluent = client{
 		"confluent-kafka", python("confluent-kafka", "WEIR_PYTHON", "confluent_driver.py"),
-		allCodecs, idempotence | kip848 | pipelines,
-		`KafkaError{code=INVALID_RECORD,val=87,str="bad_payload: value $.status`,
+		allCodecs, idempotence | kip848 | pipelines | abortsTwice,
+		`KafkaError{code=INVALID_RECORD,val=87,str="Broker: Broker failed to validate record"}`,
 	}
 	kafkaPython2 = client{
 		"kafka-python-2", python("kafka-python-2", "WEIR_LEGACY_PYTHON", "kafka_python_driver.py"),
@@ -77,12 +82,12 @@ var (
 	}
 	kafkaPython3 = client{
 		"kafka-python-3", python("kafka-python-3", "WEIR_PYTHON", "kafka_python_driver.py"),
-		allCodecs, idempotence | magic0 | magic1 | manyPartitions | pipelines | diesOfRefusal,
+		allCodecs, idempotence | magic0 | magic1 | manyPartitions | pipelinesPlain | failsBroadlyIdempotent | diesOfRefusal,
 		"[Error 87] InvalidRecordError: bad_payload: value $.status",
 	}
 	kafkajs = client{
 		"kafkajs", program("kafkajs", func() *exec.Cmd { return exec.Command("node", "drivers/node/kafkajs-driver.js") }),
-		[]string{"", "gzip"}, idempotence | manyPartitions | pipelinesPlain | failsBroadly,
+		[]string{"", "gzip"}, idempotence | manyPartitions | pipelinesPlain | failsBroadly | racesItself,
 		"KafkaJSProtocolError: This record has failed the validation on broker and hence be rejected",
 	}
 	sarama = client{
@@ -92,8 +97,8 @@ var (
 	}
 	franz = client{
 		"franz-go", inProcess(drivers.Franz{}),
-		allCodecs, idempotence | kip848 | shareGroups | magic0 | magic1 | manyPartitions | pipelines,
-		"INVALID_RECORD: This record has failed the validation on broker and hence be rejected.",
+		allCodecs, idempotence | kip848 | shareGroups | magic0 | magic1 | manyPartitions | pipelines | failsBroadlyPlain,
+		"INVALID_RECORD: This record has failed the validation on the broker and hence been rejected.",
 	}
 
 	clients = []client{java, kcat, confluent, kafkaPython2, kafkaPython3, kafkajs, sarama, franz}

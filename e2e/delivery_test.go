@@ -16,17 +16,21 @@ import (
 )
 
 // leeway is what the client itself costs, when it pipelines.
-func (c client) leeway() leeway {
-	if c.has(failsBroadly) {
-		return failedStored | disorder
+func (c client) leeway(idempotent bool) (allowed leeway) {
+	if idempotent && c.has(failsBroadlyIdempotent) || !idempotent && c.has(failsBroadlyPlain) {
+		allowed |= failedStored
 	}
-	return exactly
+	if c.has(racesItself) {
+		allowed |= disorder
+	}
+	return allowed
 }
 
 func TestPromise2AcknowledgedMeansStored_PipelinedOverManyPartitions(t *testing.T) {
 	forIdempotence(t, func(t *testing.T, c client, idempotent bool) {
-		const partitions = 6 // two on each broker
-		tr := newTrial(t, mainGateway(t), "reject", spread(partitions))
+		const partitions = 6
+		// Neighbours share a broker, so that even a send of three records names two partitions in one request.
+		tr := newTrial(t, mainGateway(t), "reject", [][]int32{{0}, {0}, {1}, {1}, {2}, {2}})
 		settings := tr.settings()
 		settings.Idempotent, settings.Pipelined = idempotent, true
 		pipelines := idempotent && c.has(pipelinesIdempotent) || !idempotent && c.has(pipelinesPlain)
@@ -40,7 +44,7 @@ func TestPromise2AcknowledgedMeansStored_PipelinedOverManyPartitions(t *testing.
 		p.deliver(tr.orders(partitions, valid), drivers.NoTransaction)
 		// Bad records first, amid and last on a partition, while each broker's other partition has none.
 		mixed := []byte(valid)
-		for _, at := range []int{0, 9*partitions + 1, 14*partitions + 1, 19*partitions + 5} {
+		for _, at := range []int{0, 9*partitions + 2, 14*partitions + 2, 19*partitions + 5} {
 			mixed[at] = 'x'
 		}
 		p.send(tr.orders(partitions, string(mixed)), drivers.NoTransaction)
@@ -49,7 +53,7 @@ func TestPromise2AcknowledgedMeansStored_PipelinedOverManyPartitions(t *testing.
 		} else {
 			p.deliver(tr.orders(partitions, valid), drivers.NoTransaction)
 		}
-		tr.reconcile(c.leeway())
+		tr.reconcile(c.leeway(idempotent))
 
 		requests := watch.Exchanges(kmsg.Produce)
 		if pipelines && !slices.ContainsFunc(requests, isPipelined) {
@@ -87,6 +91,9 @@ func TestPromise2AcknowledgedMeansStored_InTransactions(t *testing.T) {
 		} else if refused.EndError != "" {
 			t.Fatalf("the transaction could not be aborted: %s", refused.EndError)
 		}
+		if c.has(abortsTwice) {
+			p.send(tr.orders(partitions, valid), drivers.Abort)
+		}
 		if !c.has(commandLine) {
 			p.deliver(tr.orders(partitions, valid), drivers.Abort)
 		}
@@ -108,7 +115,8 @@ func TestPromise2AcknowledgedMeansStored_AcrossLeaderChanges(t *testing.T) {
 	forIdempotence(t, func(t *testing.T, c client, idempotent bool) {
 		tr := newTrial(t, mainGateway(t), "reject", [][]int32{{0, 1, 2}})
 		settings := tr.settings()
-		settings.Idempotent, settings.Pipelined = idempotent, true
+		// A client that races itself breaks its own sequence when some sends go to each leader.
+		settings.Idempotent, settings.Pipelined = idempotent, !idempotent || !c.has(racesItself)
 		p := tr.open(c, settings)
 		valid := strings.Repeat(".", 12)
 		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
@@ -135,9 +143,9 @@ func TestPromise2AcknowledgedMeansStored_AcrossLeaderChanges(t *testing.T) {
 		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
 
 		if idempotent {
-			tr.reconcile(c.leeway())
+			tr.reconcile(c.leeway(idempotent))
 		} else {
-			tr.reconcile(c.leeway() | repeats)
+			tr.reconcile(c.leeway(idempotent) | repeats)
 		}
 	})
 }

@@ -19,18 +19,19 @@ func TestAClientsOwnSASLExchangePassesThrough(t *testing.T) {
 		if c.name == kafkaPython2.name {
 			handshake = 0
 		}
-		g := saslGateway(t)
+		cluster := kafka4(t)
 		if c.name == kcat.name {
 			// librdkafka before 2.6.1 repeats its SCRAM nonce, which Kafka 4 refuses with or without weir.
-			g = sharedGateway(t, "old-sasl", kafka3(t), kafkabed.SASL)
+			cluster = kafka3(t)
 		}
+		g := newGatewayTo(t, cluster, gatewayOptions{listener: kafkabed.SASL, tapFront: true})
 		partitions := len(g.cluster.Founders())
 		tr := newTrial(t, g, "reject", spread(partitions))
 		var settings drivers.Settings
 		for _, mechanism := range []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"} {
 			settings = tr.settings()
 			settings.SASL = &drivers.SASL{Mechanism: mechanism, User: kafkabed.User, Password: kafkabed.Password}
-			watch := tr.gateway.cluster.Traffic.Watch(settings.ClientID)
+			watch := g.front.Watch(settings.ClientID)
 			p := tr.open(c, settings)
 			p.deliver(tr.orders(partitions, "......"), drivers.NoTransaction)
 			if told := p.send(tr.orders(1, "x"), drivers.NoTransaction).Results[0].Error; !c.isRefusal(told) {
@@ -38,7 +39,7 @@ func TestAClientsOwnSASLExchangePassesThrough(t *testing.T) {
 			}
 			p.close()
 			if seen := watch.Exchanges(kmsg.SASLHandshake); len(seen) == 0 || seen[len(seen)-1].Version != handshake {
-				t.Errorf("%s: the broker saw the handshakes %+v, want v%d", mechanism, seen, handshake)
+				t.Errorf("%s: the client sent the handshakes %+v, want v%d", mechanism, seen, handshake)
 			}
 		}
 		tr.reconcile(exactly)

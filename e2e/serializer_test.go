@@ -48,7 +48,8 @@ func TestConfluentsAvroSerializerRegistersASchemaAndUsesItAtOnce(t *testing.T) {
 
 	whole := consumed[0].Value
 	cut := []drivers.Record{{Key: "bad-cut", Value: whole[:len(whole)-1]}}
-	if told := p.send(cut, drivers.NoTransaction).Results[0].Error; !strings.Contains(told, "bad_payload: value $.attributes") {
+	if told := p.send(cut, drivers.NoTransaction).Results[0].Error; !confluent.isRefusal(told) {
 		t.Errorf("the serializer's record, less its last byte, got %q", told)
 	}
+	tr.gateway.awaitRejection(t, tr.topic, damageCode, "$.attributes")
 }

@@ -58,13 +58,15 @@ func TestTheConsoleProducerAndConsumer(t *testing.T) {
 		t.Fatalf("schema ID %d cannot be typed", id)
 	}
 
-	// With no room for a second record, each is a batch.
-	output := tr.tool("ConsoleProducer", []byte(typed+"\nhello\n"+typed+"\n"), "--topic", tr.topic, "--command-property", "batch.size=0")
+	// A batch has a few bytes to spare even so, which the bad line must not fit into.
+	const bad = "a line that is longer than a record's overhead"
+	output := tr.tool("ConsoleProducer", []byte(typed+"\n"+bad+"\n"+typed+"\n"), "--topic", tr.topic,
+		"--command-property", "batch.size=0", "--command-property", "request.timeout.ms=60000")
 	if want := "InvalidRecordException: no_schema_id"; !strings.Contains(output, want) {
 		t.Errorf("want %q in:\n%s", want, output)
 	}
 	if held := len(tr.stored()); held != 2 {
-		t.Fatalf("the topic holds %d records, want 2", held)
+		t.Fatalf("the topic holds %d records, want 2:\n%s", held, output)
 	}
 
 	group := uniqueName(t)

@@ -60,6 +60,7 @@ type gateway struct {
 type gatewayOptions struct {
 	listener kafkabed.Listener // default: Plain
 	tapFront bool
+	registry string // a URL, in place of the gateway's own registry
 }
 
 var sharedGateways sync.Map // name -> func() (*gateway, error)
@@ -80,7 +81,12 @@ func sharedGateway(t *testing.T, name string, cluster *kafkabed.Cluster, listene
 
 func newGateway(t *testing.T, options gatewayOptions) *gateway {
 	t.Helper()
-	g, err := startGateway(weirBinary(t), uniqueName(t), kafka4(t), options, func(stop func() error) {
+	return newGatewayTo(t, kafka4(t), options)
+}
+
+func newGatewayTo(t *testing.T, cluster *kafkabed.Cluster, options gatewayOptions) *gateway {
+	t.Helper()
+	g, err := startGateway(weirBinary(t), uniqueName(t), cluster, options, func(stop func() error) {
 		t.Cleanup(func() { must(t, stop()) })
 	})
 	must(t, err)
@@ -111,7 +117,7 @@ func startGateway(binary, name string, cluster *kafkabed.Cluster, options gatewa
 
 	admin := kafkabed.Address(kafkabed.WeirHost, adminPort)
 	config := fmt.Appendf(nil, weirConfig, kafkabed.Address(kafkabed.WeirHost, g.port), host, len(cluster.Founders()),
-		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), g.registry.URL(), admin)
+		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), cmp.Or(options.registry, g.registry.URL()), admin)
 	events, eventsErr := os.Create(g.events)
 	log, logErr := os.Create(base + ".log")
 	if err := errors.Join(eventsErr, logErr, os.WriteFile(base+".yaml", config, 0o600)); err != nil {
@@ -169,15 +175,24 @@ type violation struct {
 
 // logged tells whether weir has logged a damaged order on the topic.
 func (g *gateway) logged(topic, action string) error {
+	return g.loggedAt(topic, damageCode, damagePath, action)
+}
+
+func (g *gateway) loggedAt(topic, code, path, action string) error {
 	lines, err := os.ReadFile(g.events)
 	for line := range bytes.Lines(lines) {
 		var v violation
 		if json.Unmarshal(line, &v) == nil && v.Count > 0 &&
-			v == (violation{"violation", topic, damageCode, damagePath, action, v.Count}) {
+			v == (violation{"violation", topic, code, path, action, v.Count}) {
 			return nil
 		}
 	}
-	return errors.Join(err, fmt.Errorf("%s has no violation on %s", g.events, topic))
+	return errors.Join(err, fmt.Errorf("%s has no %s at %q on %s", g.events, code, path, topic))
+}
+
+func (g *gateway) awaitRejection(t *testing.T, topic, code, path string) {
+	t.Helper()
+	await(t, func(context.Context) error { return g.loggedAt(topic, code, path, "reject") })
 }
 
 func (g *gateway) awaitViolation(t *testing.T, topic, action string) {

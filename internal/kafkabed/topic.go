@@ -81,6 +81,10 @@ func (c *Cluster) led(ctx context.Context, topic string, leaders map[int32]int32
 	if err != nil {
 		return err
 	}
+	// The client learns only from its own Metadata that a leader has changed its address.
+	if _, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}).RequestWith(ctx, c.client); err != nil {
+		return err
+	}
 	// A broker names itself as the leader a moment before it has opened the log.
 	for partition, leader := range leaders {
 		if _, err := c.fetch(ctx, topic, partition, leader, 0, false); err != nil {
