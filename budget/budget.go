@@ -60,6 +60,9 @@ func (p *Pool) Used() int {
 	return p.size - p.free
 }
 
+// Size is that of the shared part.
+func (p *Pool) Size() int { return p.size }
+
 // take waits for n shared bytes or for the reserve, and says which it got.
 func (p *Pool) take(ctx context.Context, n int) (reserve bool, err error) {
 	for {

@@ -28,7 +28,8 @@ type Cluster struct {
 	failedAt  map[string]time.Time
 	nextStart int
 
-	topics topicNames
+	topics   topicNames
+	existing existingTopics
 }
 
 // New returns a cluster of which only the bootstrap addresses are known.
@@ -71,6 +72,7 @@ func (c *Cluster) LearnBroker(node int32, address protocol.Address) {
 // Learn takes in a Metadata response, before its addresses are rewritten.
 func (c *Cluster) Learn(metadata *kmsg.MetadataResponse) {
 	c.topics.learn(metadata.Topics)
+	c.learnExisting(metadata.Topics)
 	// A broker that has only just started may list none.
 	if len(metadata.Brokers) == 0 {
 		return

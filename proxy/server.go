@@ -94,17 +94,6 @@ func (s *Server) Addresses() []string {
 // SetPolicy takes effect with each connection's next request.
 func (s *Server) SetPolicy(p *policy.Policy) { s.currentPolicy.Store(p) }
 
-// Stats are figures for metrics.
-type Stats struct {
-	Connections             int
-	MemoryUsed, MemoryLimit int
-}
-
-// Stats returns the current figures.
-func (s *Server) Stats() Stats {
-	return Stats{Connections: int(s.connections.Load()), MemoryUsed: s.budget.Used(), MemoryLimit: int(s.limits.Memory)}
-}
-
 // Close ends every connection, and waits for that.
 func (s *Server) Close() {
 	s.stop()

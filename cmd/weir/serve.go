@@ -17,6 +17,7 @@ import (
 	"weir/audit"
 	"weir/config"
 	"weir/proxy"
+	"weir/telemetry"
 )
 
 func serveCommand() *cobra.Command {
@@ -48,7 +49,7 @@ func serveCommand() *cobra.Command {
 	from.addFlags(command)
 	flag(command, &from.Listen, "listen", "the bootstrap `address`; broker N is on its port + 1 + N; default 127.0.0.1:19092")
 	flag(command, &from.Advertise, "advertise", "the `host` that clients are told; default the listening host")
-	flag(command, &from.Admin, "admin", "the `address` of /healthz and /readyz; default 127.0.0.1:19080")
+	flag(command, &from.Admin, "admin", "the `address` of /healthz, /readyz and /metrics; default 127.0.0.1:19080")
 	flag(command, &from.Mode, "mode", "enforce, or observe to only watch")
 	return command
 }
@@ -70,35 +71,43 @@ func serve(ctx context.Context, settings *config.Config, events io.Writer, logge
 	}
 	defer contracts.close()
 	contracts.keys.Prefetch()
+	metrics, err := telemetry.Start(telemetry.Options{Version: buildVersion(), Logger: logger})
+	if err != nil {
+		return usageError{err}
+	}
+	defer metrics.Close()
 	log, err := audit.Open(audit.Options{
-		Settings: &settings.Audit, Out: events, Logger: logger, Version: buildVersion(), Digest: contracts.Digest(),
+		Settings: &settings.Audit, Out: events, Copy: metrics.AuditLines(), Logger: logger, Version: buildVersion(), Digest: contracts.Digest(),
 	})
 	if err != nil {
 		return err
 	}
 	defer closeAudit(log, logger)
+	sink := metrics.Wrap(log)
 
 	socket, err := net.Listen("tcp", settings.Admin.Address.String())
 	if err != nil {
 		return fmt.Errorf("%w; free the port, or change admin.address (--admin)", err)
 	}
 	defer socket.Close()
-	server, err := proxy.Start(proxy.Options{Settings: settings, Policy: contracts.Policy, Events: log, Logger: logger})
+	server, err := proxy.Start(proxy.Options{Settings: settings, Policy: contracts.Policy, Events: sink, Logger: logger})
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	admin := &http.Server{Handler: probes(server), ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
+	metrics.Watch(telemetrySources(server, sink, contracts.keys))
+	admin := &http.Server{Handler: probes(server, metrics.Handler()), ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
 	go admin.Serve(socket) //nolint:errcheck // it returns only once it is closed
 	defer admin.Close()
 
 	logger.Info("listening", "address", server.Addresses()[0], "admin", socket.Addr(), "mode", settings.Mode)
 	warnOfGaps(ctx, settings, contracts, logger)
-	return while(&running{settings, contracts, server, log, logger})
+	return while(&running{settings, contracts, server, sink, logger})
 }
 
-func probes(server *proxy.Server) http.Handler {
+func probes(server *proxy.Server, metrics http.Handler) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		// The reason is in the log. It names brokers' addresses, which are not for clients.

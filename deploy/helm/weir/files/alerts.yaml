@@ -85,4 +85,4 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} is using over 80% of its memory budget."
+          summary: "{{ $labels.instance }} is using over 80% of its memory for {{ $labels.pool }}."
