@@ -34,14 +34,14 @@ func TestEverySignalReachesACollector(t *testing.T) {
 			fmt.Fprintln(b.AuditLines(), auditLine)
 			b.close()
 
-			spans := c.spans("weir violation")
+			spans := c.spans("weir.violation")
 			if len(spans) != 1 || len(spans[0].Links) != 1 || len(spans[0].String()) > 2000 || !strings.Contains(spans[0].String(), "$.qty") {
 				t.Fatalf("violation spans: %v\n%s", spans, &b.stderr)
 			}
 			if link := spans[0].Links[0]; fmt.Sprintf("%x-%x", link.TraceId, link.SpanId) != traceID+"-"+spanID || len(spans[0].ParentSpanId) > 0 {
 				t.Errorf("the span is not just linked to the record's: %v", spans[0])
 			}
-			if spans = c.spans("weir produce"); len(spans) != 1 || spans[0].EndTimeUnixNano-spans[0].StartTimeUnixNano != uint64(time.Second) {
+			if spans = c.spans("weir.produce"); len(spans) != 1 || spans[0].EndTimeUnixNano-spans[0].StartTimeUnixNano != uint64(time.Second) {
 				t.Errorf("request spans: %v", spans)
 			}
 			for _, want := range []string{`"weir_records_total"`, `"weir_added_latency_seconds"`, `"weir"`, `"v1.2.3"`, `"payments"`, `"service.instance.id"`} {
@@ -68,7 +68,7 @@ func TestPromise7PayloadsStayPrivate_AMalformedTraceParentGoesNowhere(t *testing
 	if everything := c.traces.String() + c.metrics.String() + page + b.stderr.String(); strings.Contains(everything, "SECRET") {
 		t.Errorf("a secret got out:\n%s\n%s", &c.traces, &b.stderr)
 	}
-	if spans := c.spans("weir violation"); len(spans) != 4 || strings.Contains(fmt.Sprint(spans), "links") {
+	if spans := c.spans("weir.violation"); len(spans) != 4 || strings.Contains(fmt.Sprint(spans), "links") {
 		t.Errorf("want four spans with no links, got %v", spans)
 	}
 }
@@ -87,7 +87,7 @@ func TestSpansAreThinnedAndSampled(t *testing.T) {
 		took := time.Since(began)
 		b.close()
 		for name, most := range map[string]float64{
-			"weir fetch": 1 + float64(took/requestSpanEvery), "weir violation": violationSpanBurst + violationSpansPerSecond*took.Seconds(),
+			"weir.fetch": 1 + float64(took/requestSpanEvery), "weir.violation": violationSpanBurst + violationSpansPerSecond*took.Seconds(),
 		} {
 			if got := len(c.spans(name)); got > 0 != wantAny || float64(got) > most {
 				t.Errorf("%s: %d of %q in %s", sampler, got, name, took)

@@ -92,7 +92,7 @@ func (s *spans) traceRequests(stop <-chan struct{}) {
 }
 
 func (s *spans) request(r *request) {
-	_, span := s.tracer.Start(context.Background(), "weir "+r.Direction, trace.WithTimestamp(r.ended.Add(-r.Delay)), described(
+	_, span := s.tracer.Start(context.Background(), "weir."+r.Direction, trace.WithTimestamp(r.ended.Add(-r.Delay)), described(
 		semconv.MessagingDestinationName(r.Topic), semconv.MessagingBatchMessageCount(r.Records),
 		label("weir.principal", r.Principal), label("weir.outcome", r.Outcome),
 		attribute.Int("weir.bytes", r.Bytes), attribute.Float64("weir.check_seconds", r.Checking.Seconds())))
@@ -106,7 +106,7 @@ func (s *spans) violation(event *audit.Event) {
 	// The header is the client's. Only the IDs in a well-formed one are taken, and it is a link,
 	// not a parent, so that a client has no say in sampling.
 	record := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": event.TraceParent})
-	_, span := s.tracer.Start(context.Background(), "weir violation", trace.WithLinks(trace.LinkFromContext(record)), described(
+	_, span := s.tracer.Start(context.Background(), "weir.violation", trace.WithLinks(trace.LinkFromContext(record)), described(
 		semconv.MessagingDestinationName(event.Topic), semconv.MessagingClientID(event.ID),
 		semconv.MessagingDestinationPartitionID(partition(event.Partition)),
 		label("weir.principal", event.Principal), label("weir.direction", event.Direction), label("weir.action", event.Action),
