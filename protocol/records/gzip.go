@@ -2,8 +2,7 @@ package records
 
 import (
 	"bytes"
-	"errors"
-	"io"
+	"hash/crc32"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -16,7 +15,7 @@ const (
 var (
 	errGzip = invalid("its gzip data is damaged, or is not exactly one member")
 
-	gzipReaders = newPool(func() *gzipReader { return new(gzipReader) })
+	gzipCodes   = newPool(func() *codes { return new(codes) })
 	gzipWriters = newPool(func() *gzip.Writer { return gzip.NewWriter(nil) })
 )
 
@@ -30,38 +29,48 @@ func (o *output) readGzip(src []byte) error {
 	if size > uint64(len(src))*gzipMaxRatio {
 		return errGzip
 	}
-	if err := o.reserve(size, 0); err != nil {
+	if err := o.reserve(size, shortMove); err != nil {
 		return err
 	}
-	reader := gzipReaders.get()
-	ok := reader.fill(o.room(int(size)), src)
-	reader.src.Reset(nil)
-	gzipReaders.put(reader)
-	if !ok {
+	room := o.room(int(size) + shortMove)
+	scratch := gzipCodes.get()
+	ok := inflate(room, afterGzipHeader(src), scratch) // the trailer is its look-ahead
+	gzipCodes.put(scratch)
+	if !ok || crc32.ChecksumIEEE(room[:size]) != le.Uint32(src[len(src)-8:]) {
 		return errGzip
 	}
 	o.advance(int(size))
 	return nil
 }
 
-type gzipReader struct {
-	src    bytes.Reader
-	member gzip.Reader
-	beyond [1]byte
-}
-
-// fill reports whether src is one member that holds exactly len(dst) bytes.
-func (g *gzipReader) fill(dst, src []byte) bool {
-	g.src.Reset(src)
-	if g.member.Reset(&g.src) != nil {
-		return false
+// afterGzipHeader returns nil for a header that zlib refuses.
+func afterGzipHeader(src []byte) []byte {
+	const hasCRC, hasExtra, hasName, hasComment, reserved = 2, 4, 8, 16, 0xe0
+	flags, rest := src[3], src[10:]
+	if string(src[:3]) != "\x1f\x8b\x08" || flags&reserved != 0 {
+		return nil
 	}
-	g.member.Multistream(false)
-	if _, err := io.ReadFull(&g.member, dst); err != nil {
-		return false
+	if flags&hasExtra != 0 {
+		rest = rest[min(2+int(le.Uint16(rest)), len(rest)):]
 	}
-	n, err := g.member.Read(g.beyond[:])
-	return n == 0 && errors.Is(err, io.EOF) && g.src.Len() == 0
+	for _, text := range [...]byte{hasName, hasComment} {
+		if flags&text != 0 {
+			// Go's readers take no longer one.
+			const longest = 511
+			end := bytes.IndexByte(rest, 0)
+			if end < 0 || end > longest {
+				return nil
+			}
+			rest = rest[end+1:]
+		}
+	}
+	if flags&hasCRC == 0 {
+		return rest
+	}
+	if len(rest) < 2 || le.Uint16(rest) != uint16(crc32.ChecksumIEEE(src[:len(src)-len(rest)])) {
+		return nil
+	}
+	return rest[2:]
 }
 
 func (o *output) writeGzip(src []byte) error {

@@ -9,8 +9,6 @@ import "slices"
 
 const (
 	snappyLiteral = 0
-	// snappyMove is how many bytes the usual element moves, whatever its length.
-	snappyMove = 32
 	// snappyPadding follows the output, and the block, so that a move or a load may overshoot.
 	snappyPadding = 64
 )
@@ -53,10 +51,8 @@ func decodeSnappy(buf []byte, size int) bool {
 		literal := (int(word&3) - 1) >> 2 // all ones for a literal, else zero
 		from := (out-offset)&^literal | (in+1)&literal
 		in += int(e.size)
-		if uint(length-1) < snappyMove && uint(offset) <= uint(out) && uint(offset|literal) >= uint(length) {
-			src, dst := buf[from:from+snappyMove], buf[out:out+snappyMove]
-			a, b := [16]byte(src), [16]byte(src[16:])
-			*(*[16]byte)(dst), *(*[16]byte)(dst[16:]) = a, b
+		if uint(length-1) < shortMove && uint(offset) <= uint(out) && uint(offset|literal) >= uint(length) {
+			moveShort(buf, out, from)
 			out += length
 			continue
 		}
@@ -74,10 +70,8 @@ func decodeSnappy(buf []byte, size int) bool {
 		if uint(offset-1) >= uint(out) { // S2 gives an offset of 0 a meaning; snappy does not
 			return false
 		}
-		// A copy that overlaps its own output repeats it.
-		for stop := out + length; out < stop; {
-			out += copy(buf[out:stop], buf[from:out])
-		}
+		repeat(buf, out, from, length)
+		out += length
 	}
 	return in == end && out == size
 }
