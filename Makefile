@@ -2,7 +2,7 @@
 interop_tags := interop$(if $(WEIR_JSON_SCHEMA_SUITE), suite)
 interop_packages = $(sort $(dir $(shell grep -rlE --include '*_test.go' '^//go:build (interop|suite)' .)))
 
-.PHONY: test lint interop bench
+.PHONY: test lint interop bench dist
 
 test:
 	go test ./...
@@ -16,3 +16,7 @@ interop:
 
 bench:
 	go run ./bench
+
+# VERSION, TARGETS and DIST change the version, the platforms and the folder.
+dist:
+	deploy/dist

@@ -89,9 +89,8 @@ func (r *Registry) check() error {
 }
 
 func (l *Limits) complete() error {
-	const minMemory = 16 * mebibyte
-	if l.Memory < minMemory {
-		return l.At.Key("memory").Errorf("must be at least %s", Size(minMemory))
+	if err := l.checkMemory(); err != nil {
+		return err
 	}
 	l.RequestBytes = cmp.Or(l.RequestBytes, min(defaultRequestBytes, l.Memory/8))
 	l.BatchBytes = cmp.Or(l.BatchBytes, min(defaultBatchBytes, l.Memory/4))

@@ -112,7 +112,7 @@ func (c *Config) setDefaults() {
 	c.Audit.setDefaults()
 	c.Registry.Refresh, c.Registry.MaxRPS = Duration(time.Minute), 50
 	c.Admin.Address = HostPort{"127.0.0.1", 19080}
-	c.Limits = Limits{Depth: 200, Connections: 10_000, Memory: 1024 * mebibyte}
+	c.Limits = Limits{Depth: 200, Connections: 10_000, Memory: defaultMemory()}
 	c.Listen = make([]Listener, 1)
 	c.Listen[0].setDefaults()
 }

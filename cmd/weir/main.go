@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"weir/config"
@@ -38,10 +39,13 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), envelopeCommand(), versionCommand())
+	root.AddCommand(injectCommand())
 	return root
 }
 
 func run() int {
+	// The default of limits.memory follows this. It fails where there are no cgroups, and so no limit.
+	_, _ = memlimit.Set()
 	root := rootCommand()
 	// Whatever fails before a command starts is a wrong call.
 	started := false

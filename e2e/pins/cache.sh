@@ -65,6 +65,12 @@ install_node() {
   npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
+# install_conda takes a file with one NAME=VERSION of conda-forge's on each line.
+install_conda() {
+  rmdir "$1" # micromamba wants to make it
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge --file "$2"
+}
+
 # need COMMAND PACKAGE installs a Debian package if its command is missing.
 need() {
   command -v "$1" >/dev/null && return
