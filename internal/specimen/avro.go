@@ -3,6 +3,8 @@ package specimen
 import (
 	_ "embed"
 	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/twmb/avro"
 )
@@ -17,8 +19,23 @@ const AvroLinesPerKB = 14
 
 var avroOrder = avro.MustParse(AvroSchema)
 
-// Avro encodes the order, with no framing.
-func (o Order) Avro() []byte { return must(avroOrder.Encode(&o)) }
+// Avro encodes the order, with no framing. The same order always gives the same bytes.
+func (o Order) Avro() []byte {
+	// The library writes a map in any order, so the attributes, which come last, are written here.
+	attributes := o.Attributes
+	o.Attributes = nil
+	encoded := must(avroOrder.Encode(&o))
+	if len(attributes) == 0 {
+		return encoded
+	}
+	encoded = binary.AppendVarint(encoded[:len(encoded)-1], int64(len(attributes)))
+	for _, key := range slices.Sorted(maps.Keys(attributes)) {
+		for _, text := range []string{key, attributes[key]} {
+			encoded = append(binary.AppendVarint(encoded, int64(len(text))), text...)
+		}
+	}
+	return append(encoded, 0)
+}
 
 // Framed puts the registry's prefix for a schema ID in front of a payload.
 func Framed(id int, payload []byte) []byte {

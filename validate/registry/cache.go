@@ -191,6 +191,7 @@ func (c *Cache[P]) learn(e errand, q Query, old *entry[P], from *catalog) error 
 	in := inquiry{errand: e, query: q, scope: scopeOf(q.Context), known: *old.known(), refresh: c.refresh, targets: &c.targets, catalog: from}
 	f, err := in.run()
 	if err != nil {
+		c.noteHidden(old, err)
 		return err
 	}
 	next := c.newEntry(q, f, old)

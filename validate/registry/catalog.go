@@ -108,12 +108,12 @@ func (c *catalog) find(id ID) *listed {
 	return c.byNumber[id.Number]
 }
 
-// answers reports whether the catalog settles a query. That a schema is missing from it
+// answers reports whether the catalog settles a query. That something known is missing from it
 // settles nothing: a registry leaves out of a listing what the account may not read.
 func (c *catalog) answers(q Query, known *facts) bool {
 	switch q.Kind {
 	case SubjectExists:
-		return true
+		return c.subjects[q.Subject] || !known.found && known.absence != hidden
 	case Latest:
 		return c.latest[q.Subject] != nil
 	}
@@ -127,7 +127,11 @@ func (c *catalog) answers(q Query, known *facts) bool {
 func (in *inquiry) fromCatalog() (facts, error) {
 	switch q := in.query; q.Kind {
 	case SubjectExists:
-		return facts{found: in.catalog.subjects[q.Subject]}, nil
+		f := facts{found: in.catalog.subjects[q.Subject]}
+		if !f.found && (in.known.askedAt.IsZero() || in.known.absence == hearsay) {
+			f.absence = hearsay
+		}
+		return f, nil
 	case Latest:
 		d := in.catalog.latest[q.Subject]
 		return in.describe(d, *d.ID, []Version{{Subject: q.Subject, Number: d.Version}})

@@ -37,9 +37,10 @@ type client struct {
 	http         *http.Client
 	gate         *gate
 	health       *health
-	preferred    atomic.Int32           // the server that answered last
-	answeredPath atomic.Pointer[string] // of the last small request that was answered
-	unpaged      sync.Map               // the names of listings that ignore offset
+	preferred    atomic.Int32                // the server that answered last
+	answeredPath atomic.Pointer[string]      // of the last small request that was answered
+	failedAt     []atomic.Pointer[time.Time] // for each server
+	unpaged      sync.Map                    // the names of listings that ignore offset
 
 	calls, failures atomic.Int64
 }
@@ -63,7 +64,8 @@ func newClient(o Options, h *health) (*client, error) {
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &client{
 		servers: servers, token: o.Token, gate: newGate(o.MaxRPS), health: h,
-		http: &http.Client{Transport: transport, CheckRedirect: noRedirects},
+		failedAt: make([]atomic.Pointer[time.Time], len(servers)),
+		http:     &http.Client{Transport: transport, CheckRedirect: noRedirects},
 	}, nil
 }
 
@@ -74,22 +76,31 @@ type errand struct {
 	lane    lane
 	prepaid *ticket      // for the first call
 	heard   *atomic.Bool // if not nil, is set once the registry answers
+
+	only       *int // if not nil, the one server to ask
+	answeredBy int
 }
 
 // get tries each server until one gives an answer, which may be errNo.
 func (e *errand) get(r request) (err error) {
+	if e.only != nil {
+		return e.getFrom(*e.only, r)
+	}
 	first := int(e.preferred.Load())
 	var pause time.Duration
 	for i := range e.servers {
 		n := (first + i) % len(e.servers)
 		if err = e.callServer(e.servers[n], r); err == nil || errors.Is(err, errNo) {
 			e.noteAnswer(n, r)
+			if err != nil && e.secondOpinion(r) {
+				return nil
+			}
 			return err
 		}
 		if e.ctx.Err() != nil {
 			return err
 		}
-		e.failures.Add(1)
+		e.noteFailure(n)
 		if no, ok := errors.AsType[*refusal](err); ok {
 			pause = max(pause, no.retryAfter)
 			if no.status == http.StatusTooManyRequests {
@@ -106,6 +117,7 @@ func (e *errand) get(r request) (err error) {
 }
 
 func (e *errand) noteAnswer(server int, r request) {
+	e.answeredBy = server
 	e.preferred.Store(int32(server))
 	if r.maxBytes == maxSmallReply {
 		e.answeredPath.Store(&r.path)

@@ -12,6 +12,7 @@ import (
 type facts struct {
 	askedAt  time.Time // zero if they come from disk
 	found    bool
+	absence  absence // of a subject that is not found
 	number   int32
 	versions []Version
 	schema   *schema // nil unless a schema was asked for and found

@@ -130,7 +130,16 @@ func (in *inquiry) schemaOf(number int32) (*document, error) {
 }
 
 func (in *inquiry) versionsOf(number int32, deleted bool) ([]Version, error) {
-	places, _, err := placesOfID.read(&in.errand, in.scope.path(fmt.Sprintf("/schemas/ids/%d/versions", number)), deleted)
+	path := in.scope.path(fmt.Sprintf("/schemas/ids/%d/versions", number))
+	places, _, err := placesOfID.read(&in.errand, path, deleted)
+	if err == nil && !deleted {
+		// A server that lags knows the ID, but not yet the subject that it has just joined.
+		for other := range in.others() {
+			more, _, _ := placesOfID.read(other, path, false) // one that fails is passed over
+			known := setOf(places)
+			places = append(places, slices.DeleteFunc(more, func(p sr.SubjectVersion) bool { return known[p] })...)
+		}
+	}
 	var versions []Version
 	for _, place := range places {
 		if s, subject := splitSubject(place.Subject); s == in.scope {

@@ -41,6 +41,7 @@ func (r *refresher[P]) round() {
 	var singly []*entry[P]
 	for key, entries := range inUse {
 		if !slices.ContainsFunc(entries, r.isDue) {
+			singly = append(singly, unconfirmed(entries)...)
 			continue
 		}
 		var c *catalog

@@ -87,9 +87,12 @@ func TestThreeThousandTopicsCostFewCalls(t *testing.T) {
 					queries = append(queries, exists(topic(-1-i)), latest(topic(i)))
 				}
 				starting := b.callsOf(func() { start(b, queries) })
+				first := b.callsOf(func() { b.keepUsing(refresh, queries...) })
+				// Each absent subject is asked about once, a few at a time.
+				b.keepUsing(12*refresh, queries...)
 				refreshing := b.callsOf(func() { b.keepUsing(refresh, queries...) })
-				b.Logf("%d calls to start, and %d for a refresh period", starting, refreshing)
-				if starting > 100 || refreshing > 15 {
+				b.Logf("%d calls to start, %d for the first refresh period, and %d for a later one", starting, first, refreshing)
+				if starting > 100 || first > 15+confirmationsPerTick*ticksPerRefresh || refreshing > 15 {
 					b.Error("that is too many")
 				}
 				for i := range 3000 {
