@@ -22,13 +22,17 @@ func FetchKey(ctx context.Context, key *config.Key) (*keys.Secret, error) {
 }
 
 func readKey(key *config.Key) (*keys.Secret, error) {
+	at := key.At
+	if at.Has("file") { // and not on the command line
+		at = at.Key("file")
+	}
 	text, err := config.ReadText(key.File)
 	if err != nil {
-		return nil, key.At.Key("file").Errorf("%v", err)
+		return nil, at.Errorf("%v", err)
 	}
 	secret, err := keys.Parse(text)
 	if err != nil {
-		return nil, key.At.Key("file").Errorf("%s: %v; give 32 bytes in base64, as weir envelope keygen writes them", key.File, err)
+		return nil, at.Errorf("%s: %v; give 32 bytes in base64, as weir envelope keygen writes them", key.File, err)
 	}
 	return secret, nil
 }
