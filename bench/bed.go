@@ -15,6 +15,7 @@ type bed struct {
 	*trial
 	home      string // the folder of the configuration and the files that it names
 	secure    *tls.Config
+	sealer    *sealer
 	broker    *broker
 	registry  *registrytest.Registry
 	topicList []string
@@ -33,6 +34,9 @@ func (t *trial) newBed(w work) (b *bed, err error) {
 		}
 	}
 	if b.home, err = os.MkdirTemp(t.dir, "bed-"); err != nil {
+		return nil, err
+	}
+	if b.sealer, err = newSealer(b.home); err != nil {
 		return nil, err
 	}
 	if err := writeKeyPair(b.home); err != nil {
@@ -77,6 +81,8 @@ listen: {address: "127.0.0.1:0"%s}
 upstream: {bootstrap: %q%s}
 admin: {address: "127.0.0.1:0"}
 registry: {url: %q, max_rps: 100000}
+audit: {path: audit.jsonl, key_file: %s}
+keys: [{name: bench, file: %s}]
 topics:
-%s`, listenTLS, upstream, upstreamTLS, b.registry.URL(), b.contracts()), 0o600)
+%s`, listenTLS, upstream, upstreamTLS, b.registry.URL(), keyFile, envelopeKeyFile, b.contracts()), 0o600)
 }

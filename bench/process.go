@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -78,16 +79,21 @@ func (t *trial) serve(binary string, profiled bool, config string) (*server, err
 		return nil, err
 	}
 	return s, s.await(func() error {
-		response, err := http.Get("http://" + s.admin + "/readyz")
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return errors.New("it is not ready")
-		}
-		return nil
+		_, err := s.get("/readyz")
+		return err
 	})
+}
+
+func (s *server) get(path string) ([]byte, error) {
+	response, err := http.Get("http://" + s.admin + path)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s", path, response.Status)
+	}
+	return io.ReadAll(response.Body)
 }
 
 func (s *server) await(condition func() error) error {

@@ -19,7 +19,7 @@ func rows() []row {
 
 func targetRows() []row {
 	orders := avroFormat.orders(1)
-	clean := work{shape: orders}
+	clean, large := work{shape: orders}, work{shape: avroFormat.orders(10)}
 	return []row{
 		{"avro", "Avro, nested, 1 KB", besideRelay(clean, atLeast(0.42))},
 		{"avro-small", "Avro, under 100 B", besideRelay(work{shape: smallRecords}, atLeast(0.30))},
@@ -29,6 +29,8 @@ func targetRows() []row {
 		{"unchecked-produce", "Unchecked topic, Produce", besideRelay(work{shape: orders, unchecked: true}, atLeast(0.85))},
 		{"unchecked-fetch", "Unchecked topic, Fetch", besideRelay(work{shape: orders, unchecked: true, fetch: true}, atLeast(0.85))},
 		{"tag", "1% bad records, `tag`", besideWeir(work{shape: orders, action: "tag", badEvery: 100}, "clean", clean, atLeast(0.5))},
+		{"envelope", "Envelopes opened, Avro, 1 KB", besideWeir(work{shape: orders, sealed: true}, "not sealed", clean, atLeast(0.6))},
+		{"envelope-x10", "Envelopes opened, Avro, 10 KB", besideWeir(work{shape: large.shape, sealed: true}, "not sealed", large, target{})},
 		{"latency", "Round trip of one record", roundTrip},
 		{"sidecar", "Sidecar", sidecar},
 		{"connections", "10,000 idle connections", idleConnections(10_000)},

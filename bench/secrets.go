@@ -1,21 +1,29 @@
 package main
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/ed25519"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/pem"
 	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"time"
+
+	"weir/internal/batchtest"
 )
 
 const (
-	certFile = "cert.pem"
-	keyFile  = "key.pem"
+	certFile        = "cert.pem"
+	keyFile         = "key.pem"
+	envelopeKeyFile = "envelope.key"
 )
 
 // writeKeyPair makes an Ed25519 key and its own certificate, which every party shows and
@@ -50,4 +58,26 @@ func loadTLS(dir string) (*tls.Config, error) {
 	roots := x509.NewCertPool()
 	roots.AddCert(pair.Leaf)
 	return &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: roots}, nil
+}
+
+// sealer makes envelopes as a producer does.
+type sealer struct {
+	gcm     cipher.AEAD
+	headers []batchtest.Header
+}
+
+func newSealer(dir string) (*sealer, error) {
+	key := []byte(rand.Text() + rand.Text())[:32]
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := sha256.Sum256(key)
+	s := &sealer{headers: []batchtest.Header{{Key: "key-fingerprint", Value: hex.AppendEncode(nil, fingerprint[:])}}}
+	s.gcm, err = cipher.NewGCMWithRandomNonce(block)
+	return s, errors.Join(err, os.WriteFile(filepath.Join(dir, envelopeKeyFile), base64.StdEncoding.AppendEncode(nil, key), 0o600))
+}
+
+func (s *sealer) seal(plaintext []byte) batchtest.Record {
+	return batchtest.Record{Value: s.gcm.Seal(nil, nil, plaintext, nil), Headers: s.headers}
 }

@@ -95,13 +95,17 @@ func (e *exchange) of(request kmsg.Request) *exchange {
 
 // batch fills a batch as a producer does: until another record of the size would not fit.
 func (b *bed) batch(total *load, offset int64, planted bool) []byte {
-	const batchHeader, recordHeader = 61, 9
+	const batchHeader, recordOverhead, envelopeOverhead = 61, 14, 110 // about
 	batch := batchtest.Batch{Codec: b.codec, Format: b.magic, BaseOffset: offset, Timestamp: 1_790_000_000_000}
 	for room, last := b.batchBytes-batchHeader, false; !last; {
 		b.seed++
 		payload := b.shape.payload(b.seed)
-		room -= len(payload) + recordHeader + 5
-		last = room < len(payload)+recordHeader+5
+		size := len(payload) + recordOverhead
+		if b.sealed {
+			size += envelopeOverhead
+		}
+		room -= size
+		last = room < size
 		if planted && last || b.badEvery > 0 && b.seed%uint64(b.badEvery) == 0 {
 			payload, _ = b.spoil(payload)
 			total.bad++
@@ -114,7 +118,11 @@ func (b *bed) batch(total *load, offset int64, planted bool) []byte {
 }
 
 func (b *bed) record(payload []byte) batchtest.Record {
-	return batchtest.Record{Value: b.shape.framed(b.schemaIDs[b.seed%uint64(b.schemas)], payload)}
+	value := b.shape.framed(b.schemaIDs[b.seed%uint64(b.schemas)], payload)
+	if b.sealed {
+		return b.sealer.seal(value)
+	}
+	return batchtest.Record{Value: value}
 }
 
 // check returns nil if every batch was acknowledged, or fetched byte for byte.
