@@ -17,6 +17,8 @@ import (
 // Cluster learns from weir's own questions, and from the answers that clients get.
 type Cluster struct {
 	bootstrap []string
+	accounts  atomic.Pointer[Accounts]
+	offers    sync.Map // offerKey -> *offer
 
 	// brokers is read for every request, so it is replaced whole and never changed.
 	brokers     atomic.Pointer[map[int32]string]
@@ -33,13 +35,18 @@ type Cluster struct {
 }
 
 // New returns a cluster of which only the bootstrap addresses are known.
-func New(upstream config.Upstream) *Cluster {
+func New(upstream config.Upstream) (*Cluster, error) {
+	accounts, err := LoadAccounts(upstream)
+	if err != nil {
+		return nil, err
+	}
 	c := &Cluster{failedAt: map[string]time.Time{}}
+	c.Use(accounts)
 	for _, address := range upstream.Bootstrap {
 		c.bootstrap = append(c.bootstrap, address.String())
 	}
 	c.brokers.Store(&map[int32]string{})
-	return c
+	return c, nil
 }
 
 // OpenToAll reports whether the brokers were last seen to serve clients without SASL.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"weir/protocol"
+	"weir/tls"
 )
 
 const (
@@ -27,21 +28,25 @@ type Link struct {
 	// Guessed is true if the wanted broker's address was unknown or dead, so that this may be
 	// another broker. Ask it for Metadata before it serves the client.
 	Guessed bool
+	// Versions is nil unless weir has logged in.
+	Versions Versions
+
+	renewAt time.Time
 }
 
 // CloseWrite tells the broker that no more requests come.
 func (l *Link) CloseWrite() error { return l.Conn.(interface{ CloseWrite() error }).CloseWrite() }
 
-// Dial connects to a broker, or to any for protocol.AnyBroker.
-func (c *Cluster) Dial(ctx context.Context, node int32) (*Link, error) {
+// dialNode connects with the account's certificate, and does not log in.
+func (c *Cluster) dialNode(ctx context.Context, node int32, account *Account) (*Link, error) {
 	if node == protocol.AnyBroker {
-		return c.dialAny(ctx, "")
+		return c.dialAny(ctx, "", account)
 	}
 	address, known := c.Address(node)
 	err := fmt.Errorf("the cluster has no broker %d", node)
 	if known {
 		var link *Link
-		if link, err = c.dial(ctx, address); err == nil {
+		if link, err = c.dial(ctx, address, account); err == nil {
 			return link, nil
 		}
 		err = fmt.Errorf("cannot reach broker %d at the address that it advertises: %w", node, err)
@@ -52,7 +57,7 @@ func (c *Cluster) Dial(ctx context.Context, node int32) (*Link, error) {
 	if believed {
 		return nil, err
 	}
-	link, failure := c.dialAny(ctx, address)
+	link, failure := c.dialAny(ctx, address, account)
 	if failure != nil {
 		return nil, err
 	}
@@ -60,13 +65,13 @@ func (c *Cluster) Dial(ctx context.Context, node int32) (*Link, error) {
 	return link, nil
 }
 
-func (c *Cluster) dialAny(ctx context.Context, except string) (*Link, error) {
+func (c *Cluster) dialAny(ctx context.Context, except string, account *Account) (*Link, error) {
 	var first error
 	for _, address := range c.candidates() {
 		if address == except {
 			continue
 		}
-		link, err := c.dial(ctx, address)
+		link, err := c.dial(ctx, address, account)
 		if err == nil {
 			return link, nil
 		}
@@ -91,14 +96,32 @@ func (c *Cluster) candidates() []string {
 	return all
 }
 
-func (c *Cluster) dial(ctx context.Context, address string) (*Link, error) {
-	dialer := net.Dialer{Timeout: dialTimeout}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+func (c *Cluster) dial(ctx context.Context, address string, account *Account) (*Link, error) {
+	conn, err := account.connect(ctx, address)
 	if err != nil {
 		c.avoid(address)
 		return nil, err
 	}
 	return &Link{Conn: conn, Address: address}, nil
+}
+
+func (a *Account) connect(ctx context.Context, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: dialTimeout}
+	raw, err := dialer.DialContext(ctx, "tcp", address)
+	if err != nil || a.tls == nil {
+		return raw, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	conn, err := tls.Connect(ctx, raw, address, a.tls)
+	if err == nil {
+		return conn, nil
+	}
+	raw.Close()
+	if hungUp(err) {
+		return nil, fmt.Errorf("%s hung up on the TLS handshake, as a port without TLS does", address)
+	}
+	return nil, err
 }
 
 func (c *Cluster) avoid(address string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/protocol"
+	"weir/tls"
 )
 
 const (
@@ -53,20 +54,42 @@ func (c *Cluster) AskMetadata(ask Asker, versions Versions, topics ...kmsg.Metad
 	return response, nil
 }
 
-// Discover reaches a broker, finds out whether it demands SASL and, if it does not, lists the brokers.
+// Discover reaches a broker, finds out whether it demands SASL, and lists the brokers if weir may ask.
 func (c *Cluster) Discover(ctx context.Context) error {
-	err := c.visit(ctx, func(link *Link, versions Versions) error {
+	accounts := c.Accounts()
+	if accounts.scout.mechanism != nil {
+		return c.discoverAs(ctx, accounts.scout)
+	}
+	err := c.visit(ctx, accounts.scout, func(link *Link) error {
 		// A broker logs each question before SASL as a failed login.
 		if c.DemandsSASL() {
 			return nil
 		}
-		_, err := c.AskMetadata(link.Ask, versions)
-		c.openToAll.Store(err == nil)
-		return err
+		_, err := c.AskMetadata(link.Ask, link.Versions)
+		// What an account's certificate opens is not open to all.
+		c.openToAll.Store(err == nil && accounts.scout.tls == accounts.nobody.tls)
+		return notKafka(link, err)
 	})
 	// A broker that demands SASL hangs up on Metadata, and so does one that is going down.
-	if hungUp(err) && c.visit(ctx, probeSASL) == nil {
+	if hungUp(err) && c.visit(ctx, accounts.scout, probeSASL) == nil {
 		c.demandsSASL.Store(true)
+		return nil
+	}
+	return err
+}
+
+func (c *Cluster) discoverAs(ctx context.Context, own *Account) error {
+	err := c.visit(ctx, own, func(link *Link) error {
+		if err := link.LogIn(ctx, own, link.Ask); err != nil {
+			return err
+		}
+		c.demandsSASL.Store(true)
+		c.openToAll.Store(false)
+		_, err := c.AskMetadata(link.Ask, link.Versions)
+		return notKafka(link, err)
+	})
+	// One password that has lapsed must not take every replica out of service. What needs the account says so.
+	if errors.Is(err, ErrLogin) && len(c.Brokers()) > 0 {
 		return nil
 	}
 	return err
@@ -74,29 +97,35 @@ func (c *Cluster) Discover(ctx context.Context) error {
 
 func hungUp(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) }
 
-func (c *Cluster) visit(ctx context.Context, talk func(*Link, Versions) error) error {
-	link, err := c.Dial(ctx, protocol.AnyBroker)
+func (c *Cluster) visit(ctx context.Context, account *Account, talk func(*Link) error) error {
+	link, err := c.dialNode(ctx, protocol.AnyBroker, account)
 	if err != nil {
 		return fmt.Errorf("%w; start the cluster, or correct upstream.bootstrap (--upstream)", err)
 	}
 	defer link.Close()
-	defer context.AfterFunc(ctx, func() { link.Close() })()
-	versions, err := AskVersions(link.Ask)
-	if err != nil {
-		c.avoid(link.Address)
-	} else {
-		err = talk(link, versions)
+	return link.while(ctx, func() error {
+		if link.Versions, err = AskVersions(link.Ask); err != nil {
+			c.avoid(link.Address)
+			return notKafka(link, err)
+		}
+		return talk(link)
+	})
+}
+
+func notKafka(link *Link, err error) error {
+	switch _, secure := link.Conn.(*tls.Conn); {
+	case err == nil:
+		return nil
+	case secure:
+		return fmt.Errorf("%s does not answer after the TLS handshake (%w); give weir a client certificate that it trusts, or correct upstream.bootstrap", link.Address, err)
 	}
-	if err != nil {
-		return fmt.Errorf("%s does not answer as a Kafka broker without TLS does (%w); correct upstream.bootstrap (--upstream)", link.Address, err)
-	}
-	return nil
+	return fmt.Errorf("%s does not answer as a Kafka broker without TLS does (%w); set upstream.tls, or correct upstream.bootstrap (--upstream)", link.Address, err)
 }
 
 // probeSASL offers a mechanism that no broker has. Only a SASL listener looks at its name.
-func probeSASL(link *Link, versions Versions) error {
+func probeSASL(link *Link) error {
 	request, response := kmsg.NewPtrSASLHandshakeRequest(), kmsg.NewPtrSASLHandshakeResponse()
-	request.Version, request.Mechanism = versions[kmsg.SASLHandshake], "WEIR-PROBE"
+	request.Version, request.Mechanism = link.Versions[kmsg.SASLHandshake], "WEIR-PROBE"
 	if err := link.Ask(request, response); err != nil {
 		return err
 	}
@@ -108,27 +137,32 @@ func probeSASL(link *Link, versions Versions) error {
 
 // Ask is the Asker of a link on which nothing else is in flight.
 func (l *Link) Ask(request kmsg.Request, response kmsg.Response) error {
-	if err := l.SetDeadline(time.Now().Add(askTimeout)); err != nil {
-		return err
-	}
 	call, frame := protocol.NewRequest(request)
-	if _, err := l.Write(frame); err != nil {
+	frame, err := l.roundTrip(frame)
+	if err != nil {
 		return err
 	}
-	frame = make([]byte, protocol.SizeLength)
+	return call.DecodeResponse(frame, response)
+}
+
+func (l *Link) roundTrip(request []byte) ([]byte, error) {
+	if err := l.SetDeadline(time.Now().Add(askTimeout)); err != nil {
+		return nil, err
+	}
+	if _, err := l.Write(request); err != nil {
+		return nil, err
+	}
+	frame := make([]byte, protocol.SizeLength)
 	if _, err := io.ReadFull(l, frame); err != nil {
-		return err
+		return nil, err
 	}
 	size := protocol.FrameSize(frame)
 	if size > maxOwnResponse {
-		return errors.New("the answer is in another protocol")
+		return nil, errors.New("the answer is in another protocol")
 	}
 	frame = append(frame, make([]byte, size-len(frame))...)
 	if _, err := io.ReadFull(l, frame[protocol.SizeLength:]); err != nil {
-		return err
+		return nil, err
 	}
-	if err := call.DecodeResponse(frame, response); err != nil {
-		return err
-	}
-	return l.SetDeadline(time.Time{})
+	return frame, l.SetDeadline(time.Time{})
 }

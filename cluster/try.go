@@ -2,17 +2,25 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// Try connects to every bootstrap address and every broker, and says what fails.
+// Try connects to every bootstrap address and every broker, logs in with every account, and says what fails.
 func (c *Cluster) Try(ctx context.Context) (failures []error) {
-	if err := c.Discover(ctx); err != nil {
+	if err := c.Discover(ctx); err != nil && !errors.Is(err, ErrLogin) {
 		return []error{err}
 	}
+	accounts := c.Accounts()
+	for _, name := range slices.Sorted(maps.Keys(accounts.byName)) {
+		if err := c.tryAccount(ctx, accounts.byName[name]); err != nil {
+			failures = append(failures, err)
+		}
+	}
 	for _, address := range slices.Sorted(slices.Values(c.candidates())) {
-		link, err := c.dial(ctx, address)
+		link, err := c.dial(ctx, address, accounts.scout)
 		if err == nil {
 			_, err = AskVersions(link.Ask)
 			link.Close()
@@ -26,4 +34,20 @@ func (c *Cluster) Try(ctx context.Context) (failures []error) {
 		}
 	}
 	return failures
+}
+
+func (c *Cluster) tryAccount(ctx context.Context, account *Account) error {
+	err := c.visit(ctx, account, func(link *Link) error {
+		if err := link.LogIn(ctx, account, link.Ask); err != nil {
+			return err
+		}
+		if _, err := c.AskMetadata(link.Ask, link.Versions); err != nil {
+			return fmt.Errorf("%s does not serve it (%w); if the brokers demand SASL, give it a mechanism", link.Address, err)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, ErrLogin) {
+		return fmt.Errorf("account %q: %w", account.Name, err)
+	}
+	return err
 }

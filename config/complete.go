@@ -10,7 +10,7 @@ import (
 
 // complete fills in the defaults that depend on other settings, and checks settings against each other.
 func (c *Config) complete() error {
-	if err := cmp.Or(c.Registry.check(), c.Limits.complete(), c.Audit.check(), c.checkSecurity(), c.checkKeys()); err != nil {
+	if err := cmp.Or(c.Registry.check(), c.Limits.complete(), c.Audit.check(), c.CheckSecurity(), c.checkKeys()); err != nil {
 		return err
 	}
 	for i := range c.Listen {

@@ -45,6 +45,12 @@ type Listener struct {
 	TLS           *TLS     `yaml:"tls"`
 	Auth          *Auth    `yaml:"auth"`
 
+	Routing           Routing     `yaml:"routing"`
+	BrokerNames       string      `yaml:"broker_names"`
+	ProxyProtocolFrom []Network   `yaml:"proxy_protocol_from"`
+	LoginTimeout      Duration    `yaml:"login_timeout"`
+	DenyAPIs          []DeniedAPI `yaml:"deny_apis"`
+
 	At Place
 }
 
@@ -120,4 +126,5 @@ func (c *Config) setDefaults() {
 func (l *Listener) setDefaults() {
 	l.Address = HostPort{"127.0.0.1", 19092}
 	l.BrokerCount = 6
+	l.Routing, l.LoginTimeout = ByPort, Duration(15*time.Second)
 }

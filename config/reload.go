@@ -26,7 +26,7 @@ func keep[T any](ignored *[]string, key string, next *T, running T) {
 // ports leaves out who may come in, which can change.
 func ports(listeners []Listener) (fixed []Listener) {
 	for _, l := range listeners {
-		l.TLS, l.Auth = nil, nil
+		l.TLS, l.Auth, l.DenyAPIs, l.ProxyProtocolFrom, l.LoginTimeout = nil, nil, nil, nil, 0
 		fixed = append(fixed, l)
 	}
 	return fixed

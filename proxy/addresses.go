@@ -34,5 +34,5 @@ func (s *session) route(node int32, actual protocol.Address) (protocol.Address, 
 		s.cluster.LearnBroker(node, actual)
 	}
 	port, served := s.listener.port(node)
-	return protocol.Address{Host: s.host, Port: int32(port)}, served
+	return protocol.Address{Host: s.listener.brokerHost(node, s.host), Port: int32(port)}, served
 }

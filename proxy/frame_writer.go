@@ -3,6 +3,8 @@ package proxy
 import (
 	"net"
 	"time"
+
+	"weir/tls"
 )
 
 // frameWriter gathers frames, so that those read in one go are written in one go.
@@ -43,7 +45,9 @@ func (w *frameWriter) flush() (err error) {
 		w.deadline = deadline
 		_ = w.conn.SetWriteDeadline(deadline) // fails only on a closed connection, as the write then does
 	}
-	if len(w.pieces) == 1 {
+	if secure, isTLS := w.conn.(*tls.Conn); isTLS {
+		err = secure.WritePieces(w.pieces)
+	} else if len(w.pieces) == 1 {
 		_, err = w.conn.Write(w.pieces[0])
 	} else {
 		w.writing = w.pieces

@@ -4,16 +4,19 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"strconv"
+	"strings"
 	"sync"
 
 	"weir/config"
 	"weir/protocol"
 )
 
-// listener is a bootstrap port, and a port for each broker. A broker's port stays open once
+// listener is a bootstrap port, and a port or a name for each broker. A broker's port stays open once
 // it has been named, since a broker that is gone usually comes back.
 type listener struct {
 	server    *Server
+	index     int
 	settings  config.Listener
 	bootstrap *net.TCPAddr
 
@@ -23,7 +26,7 @@ type listener struct {
 }
 
 func (s *Server) listen(settings config.Listener) (*listener, error) {
-	l := &listener{server: s, settings: settings, ports: map[int32]int{}, failures: map[int32]error{}}
+	l := &listener{server: s, index: len(s.listeners), settings: settings, ports: map[int32]int{}, failures: map[int32]error{}}
 	socket, err := net.Listen("tcp", settings.Address.String())
 	if err != nil {
 		return nil, fmt.Errorf("%w; free the port, or change listen.address (--listen)", err)
@@ -35,7 +38,7 @@ func (s *Server) listen(settings config.Listener) (*listener, error) {
 
 // port returns a broker's port, and opens it if need be.
 func (l *listener) port(node int32) (port int, served bool) {
-	if node == protocol.AnyBroker {
+	if node == protocol.AnyBroker || l.settings.Routing == config.BySNI {
 		return l.bootstrap.Port, true
 	}
 	l.mu.Lock()
@@ -96,6 +99,25 @@ func (l *listener) unserved() error {
 		}
 	}
 	return nil
+}
+
+// brokerHost is the host of a broker, for a client that is told of the listener's as shared.
+func (l *listener) brokerHost(node int32, shared string) string {
+	if node == protocol.AnyBroker || l.settings.Routing != config.BySNI {
+		return shared
+	}
+	return strings.Replace(l.settings.BrokerNames, config.BrokerID, strconv.Itoa(int(node)), 1)
+}
+
+// brokerNamed is the broker that a TLS server name stands for. Any other name is the bootstrap's.
+func (l *listener) brokerNamed(name string) int32 {
+	name = strings.ToLower(name)
+	before, after, _ := strings.Cut(l.settings.BrokerNames, config.BrokerID)
+	node, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(name, before), after), 10, 31)
+	if err != nil || l.brokerHost(int32(node), "") != name {
+		return protocol.AnyBroker
+	}
+	return int32(node)
 }
 
 // host is what a client that came in on conn is told to connect to.

@@ -1,76 +1,173 @@
 package proxy
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/config"
 	"weir/protocol"
 	"weir/proxy/sasl"
 )
 
-// saslHandshake passes a handshake through, always as v1. After v0 the broker would read bare
-// tokens, and only it would know for certain when frames become requests again.
+// token is one of a client's SASL messages.
+type token struct {
+	*kmsg.SASLAuthenticateRequest
+	// request is nil for a bare token.
+	request *protocol.Request
+}
+
+func (t token) clientID() []byte {
+	if t.request == nil {
+		return nil
+	}
+	return t.request.ClientID
+}
+
+// answer frames a response. Bare tokens have no way to say no, but to hang up.
+func (t token) answer(response *kmsg.SASLAuthenticateResponse) ([]byte, error) {
+	if t.request != nil {
+		return t.request.EncodeResponse(response), nil
+	}
+	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
+		return nil, errors.Join(errReconnect, err)
+	}
+	return protocol.Frame(response.SASLAuthBytes), nil
+}
+
+func (s *session) apiVersions(request protocol.Request) error {
+	if s.grant.way == undecided && s.listener.gate().users != nil {
+		return s.offerVersions(request.Call)
+	}
+	if err := s.connect(); err != nil {
+		return err
+	}
+	s.forward(slot{call: request.Call, answer: protocol.ClampVersions}, request.Frame)
+	return nil
+}
+
 func (s *session) saslHandshake(request protocol.Request) error {
-	handshake, response := kmsg.NewPtrSASLHandshakeRequest(), kmsg.NewPtrSASLHandshakeResponse()
+	handshake := kmsg.NewPtrSASLHandshakeRequest()
 	if err := request.Decode(handshake); err != nil {
 		return err
 	}
-	bare := request.Version == 0
-	if bare && !sasl.Followable(handshake.Mechanism) {
-		return fmt.Errorf("SASL mechanism %.32q cannot pass through after SaslHandshake v0; use PLAIN, SCRAM or OAUTHBEARER", handshake.Mechanism)
+	mechanism, judge := config.Mechanism(handshake.Mechanism), s.ownHandshake
+	if s.grant.way == passingThrough {
+		judge = s.passHandshake
 	}
-	handshake.Version = 1
-	if err := s.ask(handshake, response); err != nil {
-		return err
-	}
-	if response.ErrorCode == 0 {
-		s.state, s.exchange = authenticating, sasl.Observe(handshake.Mechanism)
-		if bare {
+	accepted, err := judge(request, mechanism)
+	if accepted {
+		s.state, s.mechanism = authenticating, mechanism
+		if request.Version == 0 {
 			s.state = bareTokens
 		}
 	}
-	return s.reply(request.EncodeResponse(response))
+	return err
 }
 
 func (s *session) saslAuthenticate(request protocol.Request) error {
-	token := kmsg.NewPtrSASLAuthenticateRequest()
-	if err := request.Decode(token); err != nil {
+	message := kmsg.NewPtrSASLAuthenticateRequest()
+	if err := request.Decode(message); err != nil {
 		return err
 	}
-	response, err := s.authenticate(token)
-	if err != nil {
-		return err
-	}
-	return s.reply(request.EncodeResponse(response))
+	return s.authenticate(token{message, &request})
 }
 
 func (s *session) bareToken(frame []byte) error {
-	response, err := s.authenticate(&kmsg.SASLAuthenticateRequest{SASLAuthBytes: frame[protocol.SizeLength:]})
-	if err != nil {
-		return err
-	}
-	// Bare tokens have no way to say no, but to hang up.
-	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
-		return errors.Join(errReconnect, err)
-	}
-	return s.reply(protocol.Frame(response.SASLAuthBytes))
+	return s.authenticate(token{SASLAuthenticateRequest: &kmsg.SASLAuthenticateRequest{SASLAuthBytes: frame[protocol.SizeLength:]}})
 }
 
-// authenticate passes one token through. A name is believed only once the broker has believed it.
-func (s *session) authenticate(token *kmsg.SASLAuthenticateRequest) (*kmsg.SASLAuthenticateResponse, error) {
-	response := kmsg.NewPtrSASLAuthenticateResponse()
-	if err := s.ask(token, response); err != nil {
-		return nil, err
+func (s *session) authenticate(t token) error {
+	if s.grant.way == passingThrough {
+		return s.passToken(t)
 	}
-	if response.ErrorCode != 0 || s.exchange == nil {
+	return s.ownToken(t)
+}
+
+// passHandshake passes a handshake through, always as v1. After v0 the broker would read bare
+// tokens, and only it would know for certain when frames become requests again.
+func (s *session) passHandshake(request protocol.Request, mechanism config.Mechanism) (accepted bool, err error) {
+	if request.Version == 0 && !sasl.Followable(mechanism) {
+		return false, fmt.Errorf("SASL mechanism %.32q cannot pass through after SaslHandshake v0; use PLAIN, SCRAM or OAUTHBEARER", mechanism)
+	}
+	response, login := kmsg.NewPtrSASLHandshakeResponse(), attempt{mechanism: mechanism, clientID: bytes.Clone(request.ClientID)}
+	err = s.pass(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: string(mechanism)}, response, func() (_ []byte, err error) {
+		if login.failure = brokersRefusal(response.ErrorCode); login.failure != nil {
+			err = s.recordLogin(login)
+		}
+		return request.EncodeResponse(response), err
+	})
+	if err != nil || response.ErrorCode != 0 {
+		return false, err
+	}
+	// The brokers go by SASL, whatever certificate the client showed to weir.
+	if s.state == greeting {
+		s.principal = ""
+	}
+	s.exchange = sasl.Observe(mechanism, s.listener.gate().auth.OAuthPrincipalClaim)
+	return true, nil
+}
+
+// passToken passes one token through. A name is believed only once the broker has believed it.
+func (s *session) passToken(t token) error {
+	exchange, response := s.exchange, kmsg.NewPtrSASLAuthenticateResponse()
+	if exchange == nil {
+		return errors.New("the client sent a SASL token with no handshake before it")
+	}
+	exchange.Hear(t.SASLAuthBytes)
+	login := attempt{mechanism: s.mechanism, principal: exchange.Claimed(), clientID: bytes.Clone(t.clientID())}
+	err := s.pass(t.SASLAuthenticateRequest, response, func() ([]byte, error) {
+		if login.failure = brokersRefusal(response.ErrorCode); login.failure != nil || exchange.Admits(response.SASLAuthBytes) {
+			if err := s.recordLogin(login); err != nil {
+				return nil, err
+			}
+		}
+		return t.answer(response)
+	})
+	switch {
+	case err != nil:
+	case login.failure != nil:
 		s.exchange = nil
-		return response, nil
+	case exchange.Admits(response.SASLAuthBytes):
+		s.exchange, s.loggedIn = nil, true
+		s.letIn(login.principal)
 	}
-	if principal, done := s.exchange.Step(token.SASLAuthBytes, response.SASLAuthBytes); done {
-		s.state, s.exchange, s.principal = admitted, nil, principal
+	return err
+}
+
+func brokersRefusal(code int16) error {
+	if code == 0 {
+		return nil
 	}
-	return response, nil
+	return errors.New("the broker answers " + kerr.TypedErrorForCode(code).Message)
+}
+
+// pass asks the broker, and waits until the client's reply is made. That happens on the broker's
+// goroutine, since a broker hangs up right after a refusal, and the client must still get it.
+func (s *session) pass(request kmsg.Request, response kmsg.Response, reply func() ([]byte, error)) error {
+	if err := s.connect(); err != nil {
+		return err
+	}
+	call, frame := protocol.NewRequest(request)
+	made := make(chan error, 1)
+	s.forward(slot{call: call, answer: func(call protocol.Call, frame []byte) (_ []byte, err error) {
+		defer func() { made <- err }()
+		if err := call.DecodeResponse(bytes.Clone(frame), response); err != nil {
+			return nil, err
+		}
+		return reply()
+	}}, frame)
+	if err := s.out.flush(); err != nil {
+		return err
+	}
+	select {
+	case err := <-made:
+		return err
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"weir/cluster"
 	"weir/config"
 	"weir/policy"
+	"weir/proxy/sasl"
 )
 
 // Options are a Server's parts.
@@ -37,6 +38,9 @@ type Server struct {
 	budget  *budget.Budget
 
 	currentPolicy atomic.Pointer[policy.Policy]
+	credentials   atomic.Pointer[Credentials]
+	grants        grants
+	throttle      sasl.Throttle
 
 	unready       atomic.Bool
 	draining      context.Context
@@ -56,12 +60,21 @@ type Server struct {
 
 // Start opens the ports and serves until Close. It does not wait for the cluster.
 func Start(options Options) (*Server, error) {
+	credentials, err := LoadCredentials(options.Settings)
+	if err != nil {
+		return nil, err
+	}
+	brokers, err := cluster.New(options.Settings.Upstream)
+	if err != nil {
+		return nil, err
+	}
 	limits := options.Settings.Limits
 	s := &Server{
 		limits:     limits,
 		events:     options.Events,
 		logger:     options.Logger,
-		cluster:    cluster.New(options.Settings.Upstream),
+		cluster:    brokers,
+		grants:     grants{bySession: map[*session]grant{}},
 		budget:     budget.New(int(limits.Memory), int(limits.RequestBytes), int(limits.BatchBytes)),
 		late:       make(chan lateBatch, maxLateBatches),
 		complaints: rate.NewLimiter(5, 50),
@@ -69,6 +82,7 @@ func Start(options Options) (*Server, error) {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.draining, s.startDraining = context.WithCancel(s.ctx)
 	s.SetPolicy(options.Policy)
+	s.useCredentials(credentials)
 	for _, settings := range options.Settings.Listen {
 		l, err := s.listen(settings)
 		if err != nil {
@@ -117,7 +131,7 @@ func (s *Server) accept(socket net.Listener, l *listener, node int32) {
 		default:
 			s.running.Go(func() {
 				defer s.connections.Add(-1)
-				newSession(l, node, conn).run()
+				l.serve(conn, node)
 			})
 		}
 	}

@@ -19,7 +19,6 @@ import (
 	"weir/cluster"
 	"weir/policy"
 	"weir/protocol"
-	"weir/proxy/sasl"
 	"weir/validate/registry"
 )
 
@@ -38,8 +37,8 @@ const (
 )
 
 const (
-	// What a broker reads from a client that has not authenticated.
-	maxFrameBeforeAdmission = 512 << 10
+	// Room for a large OAuth token, and little for strangers to fill the budget with.
+	maxFrameBeforeAdmission = 64 << 10
 	// How long a closing session waits for the answers that it is still owed.
 	lingerTimeout = 30 * time.Second
 )
@@ -64,8 +63,8 @@ type session struct {
 	versions cluster.Versions
 
 	state     state
-	exchange  *sasl.Observer
 	principal string
+	access
 
 	// handling is held while a request is served, and guards closing.
 	handling sync.Mutex
@@ -88,9 +87,6 @@ func newSession(l *listener, node int32, client net.Conn) *session {
 	s.queue.shorter = make(chan struct{}, 1)
 	s.scratch = s.budget.Scratch.Lease(s.ctx)
 	s.asker = registry.NewAsker(hostOf(client.RemoteAddr()))
-	if s.cluster.OpenToAll() {
-		s.state = admitted
-	}
 	return s
 }
 
@@ -148,9 +144,12 @@ func (s *session) nextFrame() ([]byte, error) {
 }
 
 func tooLarge(size int, limit string) error {
-	const tlsHandshake = 0x1603
-	if (size-protocol.SizeLength)>>16 == tlsHandshake {
+	const tlsHandshake, proxyV1, proxyV2 = 0x1603, 0x50524f58, 0x0d0a0d0a
+	switch start := size - protocol.SizeLength; {
+	case start>>16 == tlsHandshake:
 		return errors.New("the client speaks TLS, and this port does not")
+	case start == proxyV1 || start == proxyV2:
+		return errors.New("a PROXY header came from an address that is not in listen.proxy_protocol_from")
 	}
 	return fmt.Errorf("a request of %d bytes is over limits.request_bytes (%s), or is not Kafka's protocol", size, limit)
 }
@@ -166,13 +165,9 @@ func (s *session) handle(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := s.connect(); err != nil {
-		return err
-	}
 	switch request.Key {
 	case kmsg.ApiVersions:
-		s.forward(slot{call: request.Call, answer: protocol.ClampVersions}, frame)
-		return nil
+		return s.apiVersions(request)
 	case kmsg.SASLHandshake:
 		return s.saslHandshake(request)
 	case kmsg.SASLAuthenticate:
@@ -182,6 +177,10 @@ func (s *session) handle(frame []byte) error {
 	if err := s.admit(); err != nil {
 		return err
 	}
+	if s.listener.gate().denied[request.Key] {
+		return s.deny(request)
+	}
+	s.keepLoggedIn()
 	return s.dispatch(request)
 }
 

@@ -19,10 +19,15 @@ func (s *session) connect() error {
 	if s.link != nil {
 		return nil
 	}
-	link, err := s.cluster.Dial(s.ctx, s.node)
+	account, err := s.account()
 	if err != nil {
 		return err
 	}
+	link, err := s.cluster.Dial(s.ctx, s.node, account)
+	if err != nil {
+		return err
+	}
+	s.versions = link.Versions
 	s.link, s.out = link, frameWriter{conn: link.Conn, patience: brokerPatience}
 	context.AfterFunc(s.ctx, func() { link.Close() })
 	s.relaying.Go(func() { s.end(recovering(s.relay)) })
@@ -58,6 +63,9 @@ func (s *session) relayFrame(in *frameReader) error {
 
 // admit returns nil once the broker is known to serve this client, and to be the broker that the client wants.
 func (s *session) admit() error {
+	if err := s.mayAsk(); err != nil {
+		return err
+	}
 	if err := s.connect(); err != nil {
 		return err
 	}
@@ -66,7 +74,7 @@ func (s *session) admit() error {
 		if _, err := s.askMetadata(); err != nil {
 			return err
 		}
-		s.state = admitted
+		s.letIn(s.principal)
 	}
 	if s.node == protocol.AnyBroker {
 		return nil
@@ -81,6 +89,7 @@ func (s *session) admit() error {
 
 // forward sends a request upstream, whole or in pieces. They are borrowed until s.out is flushed.
 func (s *session) forward(awaiting slot, pieces ...[]byte) {
+	s.keepLoggedIn()
 	s.queue.expect(awaiting, pieces[0])
 	for _, piece := range pieces {
 		s.out.add(piece)

@@ -16,6 +16,7 @@ import (
 	"weir/config"
 	"weir/policy"
 	"weir/protocol"
+	"weir/proxy"
 )
 
 const liveTimeout = 15 * time.Second
@@ -73,10 +74,18 @@ func check(settings *config.Config, topic string, live bool) (checkResult, error
 		return result, err
 	}
 	defer contracts.close()
-	findings := settings.Unreachable()
+	credentials, err := proxy.LoadCredentials(settings)
+	if err != nil {
+		return result, err
+	}
+	findings := append(settings.Unreachable(), credentials.Findings()...)
 	if live {
 		ctx := untilSignal()
-		findings = append(findings, cluster.New(settings.Upstream).Try(ctx)...)
+		brokers, err := cluster.New(settings.Upstream)
+		if err != nil {
+			return result, err
+		}
+		findings = append(findings, brokers.Try(ctx)...)
 		findings = append(findings, policy.TryKeys(ctx, settings.Keys)...)
 		if contracts.schemas != nil {
 			findings = append(findings, pingRegistry(ctx, contracts))

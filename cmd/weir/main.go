@@ -40,6 +40,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), envelopeCommand(), versionCommand())
 	root.AddCommand(injectCommand())
+	root.AddCommand(userCommand())
 	return root
 }
 

@@ -30,6 +30,10 @@ func (r *running) reloadUntil(ctx context.Context, from source, hangUps <-chan o
 		event := audit.Event{Kind: audit.Reload, Result: audit.Success, Count: 1}
 		if err := r.reload(&from); err != nil {
 			from.Watch.Keep(earlier)
+			// A broken policy must not keep a removed user in, or a renewed certificate out.
+			if err := r.server.ReloadCredentials(r.settings); err != nil {
+				r.logger.Error("the old certificates and users stay in force", "error", err)
+			}
 			event.Result, event.Reason = audit.Failure, err.Error()
 			r.logger.Error("the reload failed, and the old policy stays in force", "error", err)
 		} else {
@@ -53,6 +57,12 @@ func (r *running) reload(from *source) error {
 	}
 	contracts, err := r.contracts.next(settings, r.logger)
 	if err != nil {
+		return err
+	}
+	if err := r.server.ReloadCredentials(settings); err != nil {
+		if contracts.schemas != r.contracts.schemas {
+			contracts.closeRegistry()
+		}
 		return err
 	}
 	r.server.SetPolicy(contracts.Policy)
