@@ -6,7 +6,13 @@ import (
 	"time"
 )
 
-type footprint struct{ readyMillis, idleMiB, loadedMiB float64 }
+// memory is resident, in MiB. What is not anonymous is mostly the binary's pages, which processes share and the kernel can drop.
+type memory struct{ now, anonymous, peak float64 }
+
+type footprint struct {
+	readyMillis  float64
+	idle, loaded memory
+}
 
 // sidecar starts a new weir in each round.
 func sidecar(t *trial) ([]figure, error) {
@@ -24,8 +30,9 @@ func sidecar(t *trial) ([]figure, error) {
 	}
 	return []figure{
 		of(", from start to ready", "ms", 100, func(f footprint) float64 { return f.readyMillis }),
-		of(", idle", "MiB", 30, func(f footprint) float64 { return f.idleMiB }),
-		of(", peak under the load of `avro`", "MiB", 48, func(f footprint) float64 { return f.loadedMiB }),
+		of(", idle", "MiB", 30, func(f footprint) float64 { return f.idle.now }),
+		of(", idle, without the binary's own pages", "MiB", 0, func(f footprint) float64 { return f.idle.anonymous }),
+		of(", peak under the load of `avro`", "MiB", 48, func(f footprint) float64 { return f.loaded.peak }),
 	}, nil
 }
 
@@ -37,7 +44,7 @@ func (b *bed) lifetime(traffic []*exchange) (f footprint, err error) {
 	}
 	f.readyMillis = time.Since(start).Seconds() * 1e3
 	time.Sleep(b.slice) // for what it starts in the background
-	if f.idleMiB, _, err = residentMiB(weir.pid); err != nil {
+	if f.idle, err = memoryOf(weir.pid); err != nil {
 		return f, err
 	}
 	l, err := b.provenLane(weir, traffic)
@@ -48,7 +55,7 @@ func (b *bed) lifetime(traffic []*exchange) (f footprint, err error) {
 	if _, err := l.carry(l.inFlight(), during(5*b.slice)); err != nil {
 		return f, err
 	}
-	_, f.loadedMiB, err = residentMiB(weir.pid)
+	f.loaded, err = memoryOf(weir.pid)
 	return f, errors.Join(err, weir.stop())
 }
 
@@ -79,8 +86,8 @@ func idleConnections(wanted int) func(*trial) ([]figure, error) {
 			clients = append(clients, l.client)
 		}
 		time.Sleep(t.slice)
-		resident, _, err := residentMiB(l.server.pid)
-		f.weir = []float64{resident}
+		resident, err := memoryOf(l.server.pid)
+		f.weir = []float64{resident.now}
 		// They must all have been open.
 		for i := 0; i < count && err == nil; i++ {
 			l.client = clients[i]

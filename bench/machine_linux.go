@@ -18,14 +18,16 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(used.Nano()), err
 }
 
-// residentMiB returns a process's resident memory, and the most that it has had.
-func residentMiB(pid int) (now, peak float64, err error) {
+func memoryOf(pid int) (memory, error) {
 	status := fmt.Sprintf("/proc/%d/status", pid)
-	if _, err := fmt.Sscan(procField(status, "VmRSS"), &now); err != nil {
-		return 0, 0, fmt.Errorf("%s: %w", status, err)
+	var m memory
+	for name, into := range map[string]*float64{"VmRSS": &m.now, "RssAnon": &m.anonymous, "VmHWM": &m.peak} {
+		if _, err := fmt.Sscan(procField(status, name), into); err != nil {
+			return m, fmt.Errorf("%s of %s: %w", name, status, err)
+		}
+		*into /= kib
 	}
-	_, err = fmt.Sscan(procField(status, "VmHWM"), &peak)
-	return now / 1024, peak / 1024, err
+	return m, nil
 }
 
 func processorName() string { return procField("/proc/cpuinfo", "model name") }

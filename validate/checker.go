@@ -64,13 +64,18 @@ func (c *Checker) Check(in *Input, s *Scratch) *Violation {
 	if c.Unframed {
 		return c.checkUnframed(in.Data, s)
 	}
-	id, rest, problem := in.frame()
-	if problem != "" {
-		return c.violation(NoSchemaID, problem, Origin{})
-	}
 	bound := s.last(c.Part)
-	if bound.checker != c || bound.origin.ID != id {
-		c.bindID(bound, id, s)
+	var rest []byte
+	if bound.checker == c && in.startsWith(&bound.origin.ID) {
+		rest = in.Data[numberLength:]
+	} else {
+		id, afterID, problem := in.frame()
+		if problem != "" {
+			return c.violation(NoSchemaID, problem, Origin{})
+		}
+		if rest = afterID; bound.checker != c || bound.origin.ID != id {
+			c.bindID(bound, id, s)
+		}
 	}
 	if bound.verdict != nil {
 		return bound.verdict

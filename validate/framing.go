@@ -37,6 +37,13 @@ func (in *Input) frame() (id registry.ID, rest []byte, problem string) {
 	return id, nil, "the schema ID header is repeated, and consumers disagree on which one counts"
 }
 
+// startsWith is frame for the usual record, which has the last one's number in front.
+// Building an ID only to compare it costs as much as checking a small record's fields.
+func (in *Input) startsWith(id *registry.ID) bool {
+	return in.IDHeaders == 0 && len(in.Data) >= numberLength && in.Data[0] == numberMagic &&
+		int32(binary.BigEndian.Uint32(in.Data[1:])) == id.Number && id.GUID == [16]byte{}
+}
+
 const malformedIDHeader = "the schema ID header is malformed"
 
 func cutID(data []byte) (id registry.ID, rest []byte, ok bool) {

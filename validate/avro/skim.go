@@ -58,6 +58,14 @@ func skim(ops []op, data []byte, pc, pos, count int) (stopPC, stopPos, left int)
 				if first < 0x80 {
 					goto next
 				}
+				// Near the end, the window is the last eight bytes, less those before the number.
+				if len(data) >= 8 {
+					ends := lastBytes(data[len(data)-8:]) >> (8 * (at + 8 - len(data)) & 63)
+					if more := bits.TrailingZeros64(ends) >> 3; ends != 0 && more < int(op.arg) {
+						end += more
+						goto next
+					}
+				}
 			} else if window := data[at : at+9 : at+9]; lastBytes(window) != 0 {
 				if more := bits.TrailingZeros64(lastBytes(window)) >> 3; more < int(op.arg) {
 					end += more
