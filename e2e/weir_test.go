@@ -60,7 +60,9 @@ type gateway struct {
 type gatewayOptions struct {
 	listener kafkabed.Listener // default: Plain
 	tapFront bool
-	registry string // a URL, in place of the gateway's own registry
+	registry string   // a URL, in place of the gateway's own registry
+	more     string   // added to the configuration, whose last key is topics
+	env      []string // in place of the test's own
 }
 
 var sharedGateways sync.Map // name -> func() (*gateway, error)
@@ -118,6 +120,7 @@ func startGateway(binary, name string, cluster *kafkabed.Cluster, options gatewa
 	admin := kafkabed.Address(kafkabed.WeirHost, adminPort)
 	config := fmt.Appendf(nil, weirConfig, kafkabed.Address(kafkabed.WeirHost, g.port), host, len(cluster.Founders()),
 		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), cmp.Or(options.registry, g.registry.URL()), admin)
+	config = append(config, options.more...)
 	events, eventsErr := os.Create(g.events)
 	log, logErr := os.Create(base + ".log")
 	if err := errors.Join(eventsErr, logErr, os.WriteFile(base+".yaml", config, 0o600)); err != nil {
@@ -126,7 +129,7 @@ func startGateway(binary, name string, cluster *kafkabed.Cluster, options gatewa
 	defer events.Close()
 	defer log.Close()
 	cmd := exec.Command(binary, "serve", "--config", base+".yaml")
-	cmd.Stdout, cmd.Stderr = events, log
+	cmd.Env, cmd.Stdout, cmd.Stderr = options.env, events, log
 	process, err := kafkabed.Start(cmd)
 	if err != nil {
 		return nil, err
