@@ -89,7 +89,7 @@ func (d *decoded) find(path []string) (value payload.Value, problem string) {
 		switch {
 		case count == 0:
 			return value, "is missing"
-		case count > 1:
+		case count > 1 && value.Kind != payload.List:
 			return value, "is stored more than once"
 		}
 	}
