@@ -38,7 +38,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), envelopeCommand(), versionCommand())
+	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), scanCommand(), envelopeCommand(), versionCommand())
 	root.AddCommand(injectCommand())
 	root.AddCommand(userCommand())
 	return root

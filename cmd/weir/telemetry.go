@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"weir/audit"
 	"weir/proxy"
 	"weir/telemetry"
@@ -14,6 +16,10 @@ func telemetrySources(server *proxy.Server, log audit.Sink, ring *keys.Ring) tel
 		state := telemetry.State{
 			Ready: server.Ready() == nil, Observing: stats.Policy.Observing(), AuditFailing: log.Failing() != nil,
 			Connections: stats.Connections, MaxConnections: stats.MaxConnections, Memory: stats.Memory,
+			Certificates: map[string]time.Time{},
+		}
+		for _, certificate := range server.Certificates() {
+			state.Certificates[certificate.Name] = certificate.NotAfter
 		}
 		if registry, exists := stats.Policy.RegistryStats(); exists {
 			state.Registry = &telemetry.Service{Calls: registry.Calls, FailedCalls: registry.FailedCalls, Down: registry.Down}
