@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), scanCommand(), envelopeCommand(), versionCommand())
-	root.AddCommand(injectCommand())
+	root.AddCommand(injectCommand(), webhookCommand())
 	root.AddCommand(userCommand())
 	return root
 }
