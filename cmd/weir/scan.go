@@ -33,7 +33,7 @@ func scanCommand() *cobra.Command {
 		Example: "  weir scan --config weir.yaml orders\n  weir scan --config weir.yaml --since 7d 'order.*'",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {
-			if command.Flags().Changed("last") && (s.last < 1 || s.during != period{}) {
+			if command.Flags().Changed("last") && (s.last < 1 || !s.during.since.at.IsZero() || !s.during.until.at.IsZero()) {
 				return usagef("--last takes a number from 1, and cannot go with --since or --until")
 			}
 			if s.timeout <= 0 {
