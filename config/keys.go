@@ -84,7 +84,7 @@ func (c *Config) checkKeys() error {
 	return nil
 }
 
-var keyName = regexp.MustCompile(`^[\w./:-]{1,100}$`)
+var keyName = regexp.MustCompile(`^[\pL\pM\pN_./:-]{1,100}$`)
 
 func (k *Key) check() error {
 	k.Fingerprint = strings.TrimSpace(k.Fingerprint)
@@ -112,6 +112,8 @@ func (v *VaultKey) check() error {
 	switch {
 	case v.Address == "":
 		return v.At.Key("address").Errorf("missing; give Vault's URL, such as https://vault.example:8200")
+	case strings.ContainsFunc(v.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return v.At.Key("token").Errorf("holds a space or a character that no token has; give the token alone")
 	case v.TransitKey == "":
 		return v.At.Key("transit_key").Errorf("missing; name the transit key that wrapped this one")
 	case !vaultCiphertext.MatchString(v.Wrapped):

@@ -24,6 +24,7 @@ func TestWrongKeysAndEnvelopesGetOneLine(t *testing.T) {
 		`keys: [{name: a, vault: {address: "http://localhost", tls: {}, ` + vault + `}}]`:    "vault.tls: has no effect",
 		`keys: [{name: a, vault: {address: "https://v", wrapped: "vault:v1:AAAA"}}]`:         "transit_key: missing",
 		`keys: [{name: a, vault: {address: "https://v", transit_key: k, wrapped: hunter2}}]`: "starts like vault:v1:",
+		`keys: [{name: a, vault: {address: "https://v", token: "token hunter2"}}]`:           "give the token alone",
 
 		contract + `key: {envelope: {keys: a}}`:                                    "only values can be envelopes",
 		contract + `value: {envelope: }`:                                           "envelope.keys: missing",

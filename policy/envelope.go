@@ -91,7 +91,7 @@ func (c *Contract) explainEnvelope() []Term {
 	if c.Action == config.Audit {
 		fate = "is logged, and stored as it is"
 	}
-	terms := []Term{{"envelope", subject + " is sealed with AES-256-GCM under the key that the header " + checker.Header + " names; what is not " + fate}}
+	terms := []Term{{"envelope", subject + " is sealed with AES-256-GCM under the key that the header " + checker.Header + " names; any other record " + fate}}
 	for _, key := range checker.Keys {
 		term := Term{"envelope.keys", key.Name + ": weir holds it, and opens the envelope"}
 		if key.Slot == nil {
