@@ -80,7 +80,11 @@ func TestApicurioIsWeirsRegistry(t *testing.T) {
 	for _, refused := range []struct {
 		id   int
 		code string
-	}{{deleted, "wrong_subject"}, {registry.register(t, "other-value", "other"), "wrong_subject"}, {4711, "unknown_schema"}} {
+	}{
+		{deleted, "unknown_schema"}, // this release deletes for good
+		{registry.register(t, "other-value", "other"), "wrong_subject"},
+		{4711, "unknown_schema"},
+	} {
 		tr.schemaID = refused.id
 		if told := p.send(tr.orders(1, "."), drivers.NoTransaction).Results[0].Error; !strings.Contains(told, refused.code) {
 			t.Errorf("schema %d got %q, want %s", refused.id, told, refused.code)

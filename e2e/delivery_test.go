@@ -42,6 +42,8 @@ func TestPromise2AcknowledgedMeansStored_PipelinedOverManyPartitions(t *testing.
 
 		valid := strings.Repeat(".", 20*partitions)
 		p.deliver(tr.orders(partitions, valid), drivers.NoTransaction)
+		// With one record for each partition, no client can fill a request from one alone.
+		p.deliver(tr.orders(partitions, valid[:partitions]), drivers.NoTransaction)
 		// Bad records first, amid and last on a partition, while each broker's other partition has none.
 		mixed := []byte(valid)
 		for _, at := range []int{0, 9*partitions + 2, 14*partitions + 2, 19*partitions + 5} {
@@ -126,14 +128,20 @@ func TestPromise2AcknowledgedMeansStored_AcrossLeaderChanges(t *testing.T) {
 		p.deliver(tr.orders(1, valid), drivers.NoTransaction)
 
 		// The second happens under traffic, with bad records in it.
-		traffic := "....x......."
-		if idempotent && c.has(diesOfRefusal) {
-			traffic = valid
+		traffic := []string{"....x......."}
+		switch {
+		case idempotent && c.has(diesOfRefusal):
+			traffic = []string{valid}
+		case c.has(commandLine):
+			// Its reports name no record, and a batch that is retried reports after one that is refused.
+			traffic = []string{valid, ".x."}
 		}
 		ctx, moved := bounded(t), make(chan error, 1)
 		go func() { moved <- tr.gateway.cluster.MoveLeader(ctx, tr.topic, 0, []int32{2, 0, 1}) }()
 		await(t, func(context.Context) error {
-			p.send(tr.orders(1, traffic), drivers.NoTransaction)
+			for _, pattern := range traffic {
+				p.send(tr.orders(1, pattern), drivers.NoTransaction)
+			}
 			if len(moved) == 0 {
 				return errors.New("the leader has not moved")
 			}

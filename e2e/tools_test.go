@@ -53,12 +53,12 @@ func TestTheConsoleProducerAndConsumer(t *testing.T) {
 	tr := newTrial(t, mainGateway(t), "default", spread(1))
 	// The console producer takes text, so this is a schema whose records can be typed.
 	id := tr.gateway.registry.Register(tr.topic+"-value", sr.Schema{Schema: `"string"`})
-	typed := string(specimen.Framed(id, []byte("\x08pear")))
+	typed := string(specimen.Framed(id, []byte("\x50"+strings.Repeat("pear", 10))))
 	if strings.ContainsAny(typed, "\r\n") || !utf8.ValidString(typed) {
 		t.Fatalf("schema ID %d cannot be typed", id)
 	}
 
-	// A batch has a few bytes to spare even so, which the bad line must not fit into.
+	// A batch has a few bytes to spare even so, which no line must fit into.
 	const bad = "a line that is longer than a record's overhead"
 	output := tr.tool("ConsoleProducer", []byte(typed+"\n"+bad+"\n"+typed+"\n"), "--topic", tr.topic,
 		"--command-property", "batch.size=0", "--command-property", "request.timeout.ms=60000")
