@@ -91,7 +91,8 @@ type Duration time.Duration
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
 	plain, unit := strings.ToLower(strings.ReplaceAll(string(text), " ", "")), time.Duration(1)
-	if days, inDays := strings.CutSuffix(plain, "d"); inDays {
+	// Days stand alone, since the other units of 5m1d would be multiplied too.
+	if days, inDays := strings.CutSuffix(plain, "d"); inDays && strings.Trim(days, "0123456789.") == "" {
 		plain, unit = days+"h", 24
 	}
 	parsed, err := time.ParseDuration(plain)

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -48,6 +49,12 @@ func run() int {
 	// The default of limits.memory follows this. It fails where there are no cgroups, and so no limit.
 	_, _ = memlimit.Set()
 	root := rootCommand()
+	// Left alone, cobra answers an unknown command within a group with its help, and status 0.
+	for _, group := range root.Commands() {
+		if !group.Runnable() {
+			group.Args, group.RunE = cobra.NoArgs, func(group *cobra.Command, _ []string) error { return group.Help() }
+		}
+	}
 	// Whatever fails before a command starts is a wrong call.
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
@@ -62,7 +69,7 @@ func run() int {
 	case errors.Is(err, errFindings):
 		return exitFinding
 	case !started:
-		fmt.Fprintf(os.Stderr, "weir: %v; see '%s --help'\n", err, command.CommandPath())
+		fmt.Fprintf(os.Stderr, "weir: %s; see '%s --help'\n", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
 		return exitUsage
 	}
 	fmt.Fprintln(os.Stderr, "weir:", err)
