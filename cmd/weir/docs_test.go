@@ -89,9 +89,9 @@ var (
 	docSystemPath = regexp.MustCompile(`([\s"':\[])/(?:etc|run|var|mnt)/(?:[\w.-]+/)*`)
 )
 
-// checkDocConfig runs weir check beside a copy of docs/testdata, which also stands in for folders
-// such as /etc/weir. A variable is "example", unless docs/testdata/variables has a line NAME=VALUE.
-func checkDocConfig(t *testing.T, text string) (string, error) {
+// besideDocConfig prepares a command to run beside the text as weir.yaml, and a copy of docs/testdata, which also
+// stands in for folders such as /etc/weir. A variable is "example", unless docs/testdata/variables has a line NAME=VALUE.
+func besideDocConfig(t *testing.T, text, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	folder := t.TempDir()
 	if err := os.CopyFS(folder, os.DirFS(filepath.Join(projectRoot, "docs/testdata"))); err != nil {
@@ -104,13 +104,18 @@ func checkDocConfig(t *testing.T, text string) (string, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := exec.Command("weir", "check", "--config", "weir.yaml")
-	check.Dir, check.Env = folder, []string{"GORACE=" + os.Getenv("GORACE")}
+	command := exec.Command(program, args...)
+	command.Dir, command.Env = folder, []string{"GORACE=" + os.Getenv("GORACE"), "PATH=" + os.Getenv("PATH")}
 	for _, groups := range docVariable.FindAllStringSubmatch(text, -1) {
-		check.Env = append(check.Env, groups[1]+"=example")
+		command.Env = append(command.Env, groups[1]+"=example")
 	}
-	check.Env = append(check.Env, strings.Fields(string(variables))...)
+	command.Env = append(command.Env, strings.Fields(string(variables))...)
+	return command
+}
 
+func checkDocConfig(t *testing.T, text string) (string, error) {
+	t.Helper()
+	check := besideDocConfig(t, text, "weir", "check", "--config", "weir.yaml")
 	var given struct{ Upstream, Registry map[string]yaml.Node }
 	_ = yaml.Unmarshal([]byte(text), &given) // weir says what is wrong
 	if _, has := given.Upstream["bootstrap"]; !has {
@@ -121,6 +126,26 @@ func checkDocConfig(t *testing.T, text string) (string, error) {
 	}
 	output, err := check.CombinedOutput()
 	return string(output), err
+}
+
+// These pages' sessions need no broker. Each runs beside the configuration above it.
+func TestDocsSessionsPrintWhatTheyShow(t *testing.T) {
+	for _, file := range []string{"docs/configuration.md", "docs/unframed.md"} {
+		var configuration string
+		for _, block := range readDocPage(t, file).blocks {
+			switch block.language {
+			case "yaml":
+				configuration = block.text
+			case "console":
+				for _, step := range strings.Split(block.text, "$ ")[1:] {
+					line, want, _ := strings.Cut(step, "\n")
+					if got, _ := besideDocConfig(t, configuration, "sh", "-c", line).CombinedOutput(); string(got) != want {
+						t.Errorf("%s: %s\n got %swant %s", file, line, got, want)
+					}
+				}
+			}
+		}
+	}
 }
 
 var (
