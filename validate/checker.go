@@ -89,9 +89,9 @@ func (c *Checker) Check(in *Input, s *Scratch) *Violation {
 		}
 		rest = in.Data
 	}
-	if bound.schema.avro != nil && bound.schema.avro.IsBytes() {
+	if bound.schema.avro != nil && bound.schema.avro.IsBytes() && !bound.schema.rules.SealsPayload() {
 		s.decoded(c.Part).begin(bound.schema, rest)
-		s.decoded(c.Part).bare = true
+		s.decoded(c.Part).bare, s.metRuleSet = true, s.metRuleSet || bound.schema.rules != nil
 		return nil
 	}
 	return c.badPayload(c.walk(bound, rest, s), bound)
@@ -134,7 +134,11 @@ func (c *Checker) walk(bound *binding, data []byte, s *Scratch) (fault *payload.
 	schema, decoded := bound.schema, s.decoded(c.Part)
 	decoded.begin(schema, data)
 	var reader *payload.Reader
-	if s.Reading {
+	if schema.rules != nil {
+		if s.metRuleSet, reader = true, &decoded.reader; schema.rules.SealsPayload() {
+			return nil
+		}
+	} else if s.Reading {
 		reader = &decoded.reader
 	}
 	switch {

@@ -15,6 +15,7 @@ type decoded struct {
 	data    []byte
 	bare    bool // data is an Avro schema's bytes, with no length in front
 	reader  payload.Reader
+	json    *jsonschema.Scratch // for choosing among the branches of a JSON schema
 }
 
 func (s *Scratch) decoded(part Part) *decoded {
@@ -31,6 +32,8 @@ func (d *decoded) begin(schema *Schema, data []byte) {
 
 func (d *decoded) root() payload.Value {
 	switch {
+	case d.schema.rules.SealsPayload():
+		return payload.Value{Kind: payload.Hidden}
 	case d.bare:
 		return payload.Value{Kind: payload.Bytes, Data: d.data}
 	case d.schema.avro != nil:

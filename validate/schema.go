@@ -5,8 +5,10 @@ import (
 
 	"weir/validate/avro"
 	"weir/validate/jsonschema"
+	"weir/validate/payload"
 	"weir/validate/protobuf"
 	"weir/validate/registry"
+	"weir/validate/rules"
 )
 
 // Schema is a compiled schema of any format. Exactly one program is set.
@@ -14,6 +16,8 @@ type Schema struct {
 	avro     *avro.Program
 	protobuf *protobuf.Program
 	json     *jsonschema.Program
+
+	rules *rules.RuleSet // nil if it has none
 }
 
 // Schemas is the registry's answers, with each schema compiled.
@@ -24,17 +28,33 @@ type answer = registry.Answer[*Schema]
 // Compile compiles a schema from the registry or from a file.
 func Compile(definition registry.Definition) (schema *Schema, err error) {
 	schema = new(Schema)
+	if schema.rules, err = rules.ParseRuleSet(definition.RuleSet, definition.Metadata); err != nil {
+		return nil, err
+	}
+	var sealed payload.Sealed
+	if schema.rules.SealsFields() {
+		sealed = schema.rules.SealsField
+	}
 	switch definition.Format {
 	case registry.Avro:
-		schema.avro, err = avro.Compile(definition.Text, definition.References)
+		schema.avro, err = avro.CompileSealed(definition.Text, definition.References, sealed)
 	case registry.Protobuf:
 		schema.protobuf, err = protobuf.Compile(definition.Text, definition.References)
 	case registry.JSON:
-		schema.json, err = jsonschema.Compile(definition.Text, definition.References)
+		schema.json, err = jsonschema.CompileSealed(definition.Text, definition.References, sealed)
 	default:
 		err = fmt.Errorf("weir does not know the schema type %q", definition.Format)
 	}
+	if err == nil && schema.rules != nil {
+		schema.rules.Compile(schema.constants)
+	}
 	return schema, err
+}
+
+func (s *Schema) constants(yield func(name string, number int32) bool) {
+	if s.protobuf != nil {
+		s.protobuf.Constants()(yield)
+	}
 }
 
 // HasMessage reports whether an unframed payload can be checked as the named Protobuf

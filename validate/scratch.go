@@ -21,8 +21,9 @@ type Scratch struct {
 	// Reading says that fields will be read after each check, so that the check notes where they lie.
 	Reading bool
 
-	arrived time.Time
-	stored  bool
+	arrived    time.Time
+	stored     bool
+	metRuleSet bool
 
 	// Most batches use one schema, so the last one is remembered.
 	key, value binding
@@ -40,7 +41,13 @@ type Scratch struct {
 // A stored record is judged by what it is, so a soft-deleted version still counts for it.
 func (s *Scratch) Begin(arrived time.Time, stored bool) {
 	s.Missing, s.arrived, s.stored = s.Missing[:0], arrived, stored
-	s.key, s.value = binding{}, binding{}
+	s.key, s.value, s.metRuleSet = binding{}, binding{}, false
+}
+
+// Release lets go of the last record's bytes.
+func (s *Scratch) Release() {
+	s.decodedKey.begin(nil, nil)
+	s.decodedValue.begin(nil, nil)
 }
 
 func (s *Scratch) miss(query registry.Query) *Violation {

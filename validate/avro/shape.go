@@ -50,6 +50,9 @@ func (s *shaper) shapeOf(n *node) *shape {
 	for _, symbol := range n.symbols {
 		made.labels = append(made.labels, []byte(symbol))
 	}
+	if n.kind == kindRecord {
+		made.declared = &payload.Declaration{Name: n.space.fullName(n.name)}
+	}
 	for _, member := range n.members {
 		made.inner = append(made.inner, s.shapeOf(member.node))
 	}
@@ -60,11 +63,11 @@ func (s *shaper) shapeOf(n *node) *shape {
 }
 
 func (s *shaper) cut(record *shape) {
-	record.declared, record.byName = &payload.Declaration{Name: record.space.fullName(record.name)}, map[string]int{}
+	record.byName = map[string]int{}
 	fields := func(from, to int) int { return s.routine(&node{kind: kindRecord, members: record.members[from:to]}) }
 	start := 0
 	for i, field := range record.members {
-		record.declared.Fields = append(record.declared.Fields, payload.Field{Name: field.name, Tags: field.tags})
+		record.declared.Fields = append(record.declared.Fields, payload.Field{Name: field.name, Tags: field.tags, Holds: record.inner[i].records()})
 		record.labels, record.byName[field.name] = append(record.labels, []byte(field.name)), i
 		way := way{stretches: len(record.stretches)}
 		if i > start {
@@ -75,6 +78,16 @@ func (s *shaper) cut(record *shape) {
 			record.stretches, start = append(record.stretches, fields(start, end)), end
 		}
 	}
+}
+
+func (s *shape) records() (found []*payload.Declaration) {
+	if s.declared != nil {
+		return []*payload.Declaration{s.declared}
+	}
+	for _, inner := range s.inner {
+		found = append(found, inner.records()...)
+	}
+	return found
 }
 
 func (n *node) mayContain() bool {

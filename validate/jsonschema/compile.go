@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -23,18 +24,34 @@ var errTooManySchemas = fmt.Errorf("it has more than %d subschemas", maxSchemas)
 // refs holds all that it refers to, directly or not, by reference name. Nothing
 // else is read but the built-in metaschemas.
 func Compile(text string, refs []payload.Source) (*Program, error) {
+	return CompileSealed(text, refs, nil)
+}
+
+// CompileSealed is Compile for a schema in which some properties hold ciphertext, which may be any string.
+func CompileSealed(text string, refs []payload.Source, sealed payload.Sealed) (*Program, error) {
 	if text == "true" {
-		return &Program{root: anything}, nil
+		return &Program{root: anything, outline: func() *outline { return new(outline) }}, nil
 	}
-	program, err := compile(text, refs)
+	compiled, err := compile(text, newSources(refs, sealed))
 	if err != nil {
 		return nil, fmt.Errorf("JSON Schema: %s", describe(err))
 	}
-	return program, nil
+	return &Program{name: compiled.title, root: compiled.root, outline: sync.OnceValue(func() *outline {
+		sources := newSources(refs, sealed)
+		again, _ := compile(text, sources) // it has compiled before
+		return newOutline(again, sources)
+	})}, nil
 }
 
-func compile(text string, refs []payload.Source) (*Program, error) {
-	sources := newSources(refs)
+// compiled is a schema with all that went into its nodes.
+type compiled struct {
+	title  string
+	root   *node
+	schema *library.Schema
+	nodes  map[placed]*node
+}
+
+func compile(text string, sources *sources) (*compiled, error) {
 	document, err := sources.readRoot(text)
 	if err != nil {
 		return nil, err
@@ -51,14 +68,14 @@ func compile(text string, refs []payload.Source) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := lower(schema, compiler, patterns)
+	root, nodes, err := lower(schema, compiler, patterns)
 	if err != nil {
 		return nil, err
 	}
 	// Not the library's title, which it drops beside a $ref.
 	keywords, _ := document.(map[string]any)
 	title, _ := keywords["title"].(string)
-	return &Program{name: title, root: root}, nil
+	return &compiled{title, root, schema, nodes}, nil
 }
 
 // describe puts the library's error on one line, without the URLs that we made up.

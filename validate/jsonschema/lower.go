@@ -23,13 +23,13 @@ type placed struct {
 	scope  *scope
 }
 
-func lower(root *library.Schema, compiler *library.Compiler, patterns patterns) (*node, error) {
+func lower(root *library.Schema, compiler *library.Compiler, patterns patterns) (*node, map[placed]*node, error) {
 	l := lowering{scopes: newScopes(compiler), patterns: patterns, nodes: map[placed]*node{}, salt: uint16(rand.Uint32())}
 	top := l.node(root, nil)
 	var nodes []*node
 	for len(nodes) < len(l.order) { // filling one node may add others
 		if len(nodes) >= maxSchemas {
-			return nil, errTooManySchemas
+			return nil, nil, errTooManySchemas
 		}
 		next := l.order[len(nodes)]
 		n := l.nodes[next]
@@ -37,7 +37,7 @@ func lower(root *library.Schema, compiler *library.Compiler, patterns patterns) 
 		nodes = append(nodes, n)
 	}
 	simplify(nodes)
-	return top, l.scopes.err
+	return top, l.nodes, l.scopes.err
 }
 
 // node returns a schema's node, which is filled in later: schemas may form cycles.

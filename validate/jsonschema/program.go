@@ -19,8 +19,9 @@ const depthCeiling = 10_000
 
 // Program is a compiled schema. It is immutable, and may be shared.
 type Program struct {
-	name string
-	root *node
+	name    string
+	root    *node
+	outline func() *outline // made when a rule first asks for tags
 }
 
 // Name is the schema's title, which the record subject strategies use.

@@ -24,16 +24,18 @@ var drafts = map[string]*library.Draft{
 
 // sources is the library's only way to a document, so nothing comes from disk or the network.
 type sources struct {
-	refs    []payload.Source
-	texts   map[string]string // by URL
-	draft   *library.Draft    // for a document that names none
-	rootID  string
-	aliases map[string]string // texts by the other URLs that they are known by
-	schemas int               // objects and booleans, since a $ref can make a schema of any
+	refs      []payload.Source
+	texts     map[string]string // by URL
+	draft     *library.Draft    // for a document that names none
+	rootID    string
+	sealed    payload.Sealed
+	documents map[string]any    // by URL, as the library has them
+	aliases   map[string]string // texts by the other URLs that they are known by
+	schemas   int               // objects and booleans, since a $ref can make a schema of any
 }
 
-func newSources(refs []payload.Source) *sources {
-	s := &sources{refs: refs, texts: map[string]string{}, draft: library.Draft7}
+func newSources(refs []payload.Source, sealed payload.Sealed) *sources {
+	s := &sources{refs: refs, texts: map[string]string{}, draft: library.Draft7, sealed: sealed, documents: map[string]any{}}
 	for _, ref := range slices.Backward(refs) { // the first of a name wins
 		s.texts[resolve(baseURL, ref.Name)] = ref.Text
 	}
@@ -83,6 +85,7 @@ func (s *sources) readRoot(text string) (any, error) {
 	}
 	s.rootID = idOf(document)
 	s.draft, err = s.tidy(document)
+	s.keep(rootURL, document)
 	return document, err
 }
 
@@ -99,7 +102,14 @@ func (s *sources) Load(address string) (any, error) {
 		return nil, err
 	}
 	_, err = s.tidy(document)
+	s.keep(address, document)
 	return document, err
+}
+
+func (s *sources) keep(address string, document any) {
+	if s.documents[address] = document; s.sealed != nil {
+		s.admitCiphertext(document, "$")
+	}
 }
 
 func (s *sources) alias(address string) (text string, ok bool) {

@@ -12,15 +12,19 @@ type Leaf struct {
 	Item bool
 }
 
-// Visitor is shown leaves until it returns false.
+// Visitor chooses leaves, and is shown them.
 type Visitor interface {
+	// Choose returns the indexes, in order, of the fields that may be, or may hold, leaves that it wants.
+	Choose(*Declaration) []int
+	// Visit returns false to end the walk.
 	Visit(Leaf) bool
 }
 
-// Leaves shows the visitor each leaf that a Record or a Message declares, at any depth, and reports whether it saw them all.
-func (r *Reader) Leaves(root Value, visitor Visitor) bool {
-	return r.leaves(Leaf{Value: root}, visitor)
-}
+// Up to this many fields are found one by one. More take one pass over all that is stored.
+const maxFoundSingly = 16
+
+// Leaves shows the visitor the leaves of Records and Messages, at any depth, until it has had enough.
+func (r *Reader) Leaves(root Value, visitor Visitor) { r.leaves(Leaf{Value: root}, visitor) }
 
 func (r *Reader) leaves(at Leaf, visitor Visitor) bool {
 	switch at.Value.Kind {
@@ -39,26 +43,32 @@ func (r *Reader) leaves(at Leaf, visitor Visitor) bool {
 
 func (r *Reader) fieldLeaves(holder Value, visitor Visitor) bool {
 	declared := holder.Shape.Declared()
-	stored := make([]bool, 0, 256)
-	stored = append(stored, make([]bool, len(declared.Fields))...)
-	r.Left -= len(stored)
-	for entry := range r.Entries(holder) {
-		if entry.Key.Kind == Null {
-			continue
-		}
-		field := &declared.Fields[entry.Key.Number]
-		stored[entry.Key.Number] = true
-		if !r.leaves(Leaf{entry.Value, field, declared.Name, holder, field.Repeated}, visitor) {
-			return false
-		}
-	}
-	for i := range declared.Fields {
-		if field := &declared.Fields[i]; field.Implicit && !stored[i] {
-			value, _ := r.Find(Value{Shape: holder.Shape}, field.Name)
-			r.settle(&value, placeOf(holder, field.Name))
-			if !visitor.Visit(Leaf{Value: value, Field: field, Scope: declared.Name, Holder: holder}) {
+	chosen, source := visitor.Choose(declared), holder
+	var stored []bool
+	if len(chosen) > maxFoundSingly {
+		stored, source.Data = make([]bool, len(declared.Fields)), nil
+		r.Left -= len(stored)
+		for entry := range r.Entries(holder) {
+			if entry.Key.Kind == Null {
+				continue
+			}
+			stored[entry.Key.Number] = true
+			if !r.leaves(Leaf{Value: entry.Value, Field: &declared.Fields[entry.Key.Number], Scope: declared.Name, Holder: holder}, visitor) {
 				return false
 			}
+		}
+	}
+	for _, i := range chosen {
+		if r.Left < 0 {
+			return false
+		}
+		if stored != nil && stored[i] {
+			continue
+		}
+		field := &declared.Fields[i]
+		value, _ := r.Find(source, field.Name)
+		if (!value.Unset || field.Implicit) && !r.leaves(Leaf{Value: value, Field: field, Scope: declared.Name, Holder: holder}, visitor) {
+			return false
 		}
 	}
 	return true

@@ -51,9 +51,7 @@ func (r *Reader) Reset() {
 func (r *Reader) Find(in Value, name string) (Value, bool) {
 	r.Left -= EntrySteps
 	value, found := in.Shape.Find(r, in, name)
-	if len(r.substitutes) > 0 {
-		r.settle(&value, placeOf(in, name))
-	}
+	r.settle(&value, under(in.place, maphash.String(seed, name)))
 	return value, found
 }
 
@@ -105,8 +103,6 @@ func (r *Reader) advance(at *cursor) bool {
 // A place stands for the names on the way to a value. The items of a list share the list's.
 var seed = maphash.MakeSeed()
 
-func placeOf(in Value, name string) uint64 { return under(in.place, maphash.String(seed, name)) }
-
 func under(place, name uint64) uint64 { return bits.RotateLeft64(place, 23)*0x9E3779B97F4A7C15 + name }
 
 func (r *Reader) settle(value *Value, place uint64) {
@@ -118,7 +114,7 @@ func (r *Reader) settle(value *Value, place uint64) {
 	value.place = place
 }
 
-// Substitute makes the reader give another value in the place of one that Entries gave.
+// Substitute makes the reader give another value in the place of one that it gave.
 func (r *Reader) Substitute(original, with Value) {
 	if r.substitutes == nil {
 		r.substitutes = map[uint64]Value{}

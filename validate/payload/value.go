@@ -73,15 +73,17 @@ type Cursor struct {
 
 // Declaration is what a schema says of a record or a message.
 type Declaration struct {
+	// Name is empty in JSON, where a field's full name is its path.
 	Name   string
 	Fields []Field
 }
 
 // Field is what a schema says of a field.
 type Field struct {
-	Name     string
-	Tags     []string
-	Repeated bool
+	Name string
+	Tags []string
+	// Holds are the types with fields that the value may be, or have as items.
+	Holds []*Declaration
 	// Implicit fields have a value even when none is stored.
 	Implicit bool
 }

@@ -70,7 +70,11 @@ func (b *builder) describe(a *about, from member, f *field) {
 	d.unset = d.defaultValue(defaultText(from.FieldDescriptorProto))
 	d.unset.Unset = true
 	a.byName[f.name], a.details = len(a.details), append(a.details, d)
-	a.Fields = append(a.Fields, payload.Field{Name: f.name, Tags: tagsOf(from.GetOptions()), Repeated: f.repeated, Implicit: d.implicit})
+	declared := payload.Field{Name: f.name, Tags: tagsOf(from.GetOptions()), Implicit: d.implicit}
+	if f.message != nil {
+		declared.Holds = []*payload.Declaration{&f.message.about.Declaration}
+	}
+	a.Fields = append(a.Fields, declared)
 }
 
 func (b *builder) namesOf(d *declaration) enumNames {
