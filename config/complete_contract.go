@@ -37,7 +37,7 @@ func (c *Contract) complete(registry *Registry) error {
 		c.DeadLetter = cmp.Or(c.DeadLetter, defaultDeadLetter)
 	}
 	c.Producers.Idempotent = c.Producers.Idempotent || c.Ordered
-	return cmp.Or(c.checkActions(quarantines), c.Key.check(registry), c.Value.check(registry), c.Producers.check(), c.Settings.check())
+	return cmp.Or(c.checkActions(quarantines), c.checkRules(), c.Key.check(registry), c.Value.check(registry), c.Producers.check(), c.Settings.check())
 }
 
 func (c *Contract) checkActions(quarantines bool) error {

@@ -18,6 +18,8 @@ type Contract struct {
 	Key          Part          `yaml:"key"`
 	Value        Part          `yaml:"value"`
 	Headers      Headers       `yaml:"headers"`
+	Rules        []Rule        `yaml:"rules"`
+	SchemaRules  SchemaRules   `yaml:"schema_rules"`
 	Producers    Producers     `yaml:"producers"`
 	Settings     TopicSettings `yaml:"settings"`
 	AnyName      bool          `yaml:"any_name"`
@@ -49,9 +51,6 @@ func (c *Contract) setDefaults() { c.OnViolation, c.OnFetch = Reject, FetchActio
 
 // Name is how events and messages refer to the contract.
 func (c *Contract) Name() string { return join(c.Match, ",") }
-
-// Actions are all that the contract may do to a produced record.
-func (c *Contract) Actions() []Action { return []Action{c.OnViolation} }
 
 // AllowsTombstones reports whether the value may be null.
 func (p *Part) AllowsTombstones() bool { return p.Tombstones == nil || *p.Tombstones }

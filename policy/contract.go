@@ -22,11 +22,12 @@ type Contract struct {
 	DeadLetter            string
 	Placeholders, Ordered bool
 
-	entry      *entry
-	key, value part
-	watches    bool
-	refresh    time.Duration
-	maxBytes   int
+	entry                    *entry
+	key, value               part
+	produceRules, fetchRules rulings
+	watches                  bool
+	refresh                  time.Duration
+	maxBytes                 int
 }
 
 // part is how a key or a value is checked.
@@ -43,7 +44,7 @@ func (c *Contract) Checks() bool {
 }
 
 func (c *Contract) asksBeyondSchemas(direction Direction) bool {
-	return c.entry.shape != nil || c.DemandsEnvelope() || direction == Produce && (c.asksOfProducers() || c.Placeholders)
+	return c.entry.shape != nil || len(c.rulings(direction).list) > 0 || c.DemandsEnvelope() || direction == Produce && (c.asksOfProducers() || c.Placeholders)
 }
 
 // Watches reports whether the contract never delays or refuses a producer.
@@ -88,6 +89,7 @@ func (p *Policy) apply(e *entry, topic string) *Contract {
 			contract.OnFetch = config.Audit
 		}
 	}
+	contract.produceRules, contract.fetchRules = contract.rulingsOn(Produce, p.Observing()), contract.rulingsOn(Fetch, p.Observing())
 	if e != p.fallback || !leftOutOfDefault(topic) {
 		contract.key = p.part(topic, validate.Key, &e.Key, e.keyFile)
 		contract.value = p.part(topic, validate.Value, &e.Value, e.valueFile)

@@ -33,7 +33,7 @@ func (c *Contract) Explain() []Term {
 		action += fmt.Sprintf(" (mode is observe; otherwise %s)", c.entry.OnViolation)
 	}
 	terms := []Term{{"topic", c.Topic}, {"contract", source}, {"on_violation", action}, {"key", c.key.explain()}, {"value", c.value.explain()}}
-	return slices.Concat(terms, c.explainEnvelope(), c.explainDemands())
+	return slices.Concat(terms, c.explainEnvelope(), c.explainDemands(), c.explainRules())
 }
 
 // explainDemands leaves out what the contract does not ask.

@@ -7,6 +7,7 @@ import (
 	"weir/protocol/records"
 	"weir/validate"
 	"weir/validate/envelope"
+	"weir/validate/rules"
 )
 
 // Judge holds batches to their contracts. It does no I/O. One goroutine uses it, batch after batch.
@@ -14,6 +15,7 @@ type Judge struct {
 	reader    records.Reader
 	scratch   validate.Scratch
 	envelopes envelope.Scratch
+	machine   rules.Machine
 	placer    Placer
 
 	// What holds for the whole of the batch at hand.
@@ -21,6 +23,7 @@ type Judge struct {
 	occasion   Occasion
 	action     config.Action
 	key, value *validate.Checker
+	rulings    *rulings
 	ofProducer *validate.Violation
 	// mayBePlain is true once a record has failed the envelope check, or has left it undecided.
 	mayBePlain bool
@@ -58,6 +61,8 @@ func Count(batch records.Batch) int { return max(1, int(batch.Count)) }
 // Close lets go of the last batch's memory.
 func (j *Judge) Close() {
 	j.reader.Close()
+	j.scratch.Release()
+	j.machine.Release()
 	j.contract, j.occasion = nil, Occasion{}
 }
 
@@ -68,6 +73,7 @@ func (j *Judge) begin(contract *Contract, occasion Occasion) Verdict {
 	if j.action == config.Pass {
 		return Verdict{Placeholders: j.placeholders[:0]}
 	}
+	j.beginRules()
 	j.key, j.value = j.choose(&contract.key), j.choose(&contract.value)
 	if len(j.scratch.Missing) > 0 {
 		return Verdict{Missing: j.lookups(nil)}
@@ -124,13 +130,17 @@ func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
 func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Action) {
 	key, value := validate.Input{Data: record.Key}, validate.Input{Data: record.Value}
 	reserved := record.HeaderCount > 0 && readHeaders(record, &key, &value)
-	if violation := j.unseal(record, &value); violation != nil {
-		return violation, j.unsealedAction()
+	found := fault{j.unseal(record, &value), j.action}
+	unsealed := found.violation == nil
+	if !unsealed {
+		found.action = j.unsealedAction()
+	} else if found.violation = j.checkShape(record, reserved); found.violation == nil {
+		found.violation = j.checkSchemas(&key, &value)
 	}
-	if violation := j.checkShape(record, reserved); violation != nil {
-		return violation, j.action
+	if len(j.rulings.list) > 0 || j.scratch.MetRuleSet() {
+		found = j.applyRules(record, &key, &value, found, unsealed)
 	}
-	return j.checkSchemas(&key, &value), j.action
+	return found.violation, found.action
 }
 
 func (j *Judge) checkShape(record *records.Record, reserved bool) (violation *validate.Violation) {

@@ -39,6 +39,7 @@ type entry struct {
 	keyFile, valueFile *validate.Schema
 	shape              *shape
 	envelope           *envelope.Checker
+	rules              []*rule
 	holdsDeadLetters   bool
 }
 
@@ -61,6 +62,9 @@ func New(settings *config.Config, schemas *validate.Schemas, ring *keys.Ring) (*
 	for i := range settings.Topics {
 		e := &entry{Contract: &settings.Topics[i], shape: shapeOf(&settings.Topics[i])}
 		p.filtersFetch = p.filtersFetch || config.Action(e.OnFetch) != config.Pass || e.Placeholders
+		if e.rules, err = compileRules(e.Contract); err != nil {
+			return nil, err
+		}
 		if e.keyFile, err = compileFile(&e.Key); err != nil {
 			return nil, err
 		}

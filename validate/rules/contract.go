@@ -29,11 +29,10 @@ func (s *RuleSet) CheckSealedPayload(data []byte) *Failure {
 	return s.payloadSeal.failure("encrypts the payload, and this one is not ciphertext")
 }
 
-// HideCiphertext keeps the encrypted fields from every rule that runs after it.
+// HideCiphertext keeps the encrypted fields from every rule that runs after it. Like RunConditions, it empties Message and Key.
 func (m *Machine) HideCiphertext(set *RuleSet, in Input, source Payload) (failure *Failure) {
-	message := m.Message
 	for _, seal := range set.seals {
-		m.Message = in
+		m.Message, m.Key = in, Input{}
 		m.fund()
 		if found := m.walk(set, seal, hideCiphertext, source); failure == nil && seal.binding {
 			failure = found
@@ -42,21 +41,20 @@ func (m *Machine) HideCiphertext(set *RuleSet, in Input, source Payload) (failur
 	for _, value := range m.fields.hidden {
 		in.Reader.Substitute(value, Opaque.Value)
 	}
-	m.Message = message
+	m.Message = Input{}
 	m.fields.forgetHidden()
 	return failure
 }
 
 // RunConditions returns the first of a schema's conditions that the input fails. A stored record is not held to the clock.
 func (m *Machine) RunConditions(set *RuleSet, in Input, source Payload, stored bool) (failure *Failure) {
-	message := m.Message
 	for i := 0; i < len(set.conditions) && failure == nil; i++ {
 		if rule := set.conditions[i]; !stored || !rule.reads.ConcernsProducer() {
-			m.Message = in
+			m.Message, m.Key = in, Input{}
 			failure = m.runCondition(set, rule, source)
 		}
 	}
-	m.Message = message
+	m.Message = Input{}
 	return failure
 }
 
