@@ -29,6 +29,7 @@ func targetRows() []row {
 		{"unchecked-produce", "Unchecked topic, Produce", besideRelay(work{shape: orders, unchecked: true}, atLeast(0.85))},
 		{"unchecked-fetch", "Unchecked topic, Fetch", besideRelay(work{shape: orders, unchecked: true, fetch: true}, atLeast(0.85))},
 		{"tag", "1% bad records, `tag`", besideWeir(work{shape: orders, action: "tag", badEvery: 100}, "clean", clean, atLeast(0.5))},
+		{"tls", "TLS on both sides, Avro, 1 KB; the relay too", besideRelay(work{shape: orders, tls: true}, atLeast(0.45))},
 		{"envelope", "Envelopes opened, Avro, 1 KB", besideWeir(work{shape: orders, sealed: true}, "not sealed", clean, atLeast(0.6))},
 		{"envelope-x10", "Envelopes opened, Avro, 10 KB", besideWeir(work{shape: large.shape, sealed: true}, "not sealed", large, target{})},
 		{"latency", "Round trip of one record", roundTrip},
@@ -59,5 +60,8 @@ func untunedRows(scale int) (all []row) {
 		add("deep-"+f.name, work{shape: f.made(structure{fields: 3, depth: 15 * scale})}, f.title+", %d levels deep", 15*scale)
 		add("chinese-"+f.name, work{shape: f.chineseOrders(scale)}, f.title+", Chinese text, %d KB", scale)
 	}
-	return all
+	return append(all,
+		row{"scan", fmt.Sprintf("`weir scan`, %d MB", 30*scale), scan(30 * scale)},
+		row{"audit-verify", fmt.Sprintf("`weir audit verify`, %d MB of signed log", 10*scale), auditVerify(10 * scale)},
+	)
 }
