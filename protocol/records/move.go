@@ -4,10 +4,11 @@ package records
 const shortMove = 32
 
 // moveShort is a few instructions, where copy is a call that branches on the length.
+// The bytes that matter must not overlap their destination.
 func moveShort(buf []byte, to, from int) {
-	src, dst := buf[from:from+shortMove], buf[to:to+shortMove]
-	a, b := [16]byte(src), [16]byte(src[16:])
-	*(*[16]byte)(dst), *(*[16]byte)(dst[16:]) = a, b
+	src, dst := buf[from:from+shortMove:from+shortMove], buf[to:to+shortMove:to+shortMove]
+	*(*[16]byte)(dst) = [16]byte(src)
+	*(*[16]byte)(dst[16:]) = [16]byte(src[16:])
 }
 
 // repeat copies from earlier in buf. A copy that overlaps its own output repeats it.

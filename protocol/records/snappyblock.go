@@ -1,6 +1,6 @@
 package records
 
-import "slices"
+import "math"
 
 // The snappy library has a fast decoder that also takes S2's extensions, which Kafka's readers
 // do not, and a strict one that is several times slower. This one is strict and fast: the block
@@ -11,6 +11,8 @@ const (
 	snappyLiteral = 0
 	// snappyPadding follows the output, and the block, so that a move or a load may overshoot.
 	snappyPadding = 64
+	// skimmable is the longest buffer whose positions stay far from where 32 bits wrap.
+	skimmable = 1 << 30
 )
 
 // snappyElement is what an element's first byte says.
@@ -40,38 +42,70 @@ var snappyElements = func() (table [256]snappyElement) {
 	return table
 }()
 
-// decodeSnappy fills buf[:size] from the elements that lie in buf between two paddings after it.
-func decodeSnappy(buf []byte, size int) bool {
-	buf = slices.Clip(buf) // one bound to check, not two
-	in, end, out := size+snappyPadding, len(buf)-snappyPadding, 0
-	for in < end && out < size {
-		word := le.Uint64(buf[in : in+8])
-		e := &snappyElements[byte(word)]
-		length, offset := int(e.length), int(uint32(word>>8)&e.mask|uint32(e.offset))
-		literal := (int(word&3) - 1) >> 2 // all ones for a literal, else zero
-		from := (out-offset)&^literal | (in+1)&literal
-		in += int(e.size)
-		if uint(length-1) < shortMove && uint(offset) <= uint(out) && uint(offset|literal) >= uint(length) {
-			moveShort(buf, out, from)
-			out += length
+// snappyColumns is snappyElements for skim, as columns: each value is then one load.
+// A literal comes from one byte after its start, which is an offset of -1.
+// An element that is not usual has an offset of 0 and a length of 1, and so stops the loop.
+type snappyColumns struct{ mask, offset, length, size, isLiteral [256]uint32 }
+
+var usualSnappy = func() (usual snappyColumns) {
+	for tag, e := range snappyElements {
+		if usual.length[tag] = 1; e.length == 0 || e.length > shortMove || e.mask > math.MaxUint16 {
 			continue
 		}
-		if length == 0 {
+		usual.mask[tag], usual.offset[tag], usual.length[tag], usual.size[tag] = e.mask, uint32(e.offset), uint32(e.length), uint32(e.size)
+		if tag&3 == snappyLiteral {
+			usual.offset[tag], usual.isLiteral[tag] = math.MaxUint32, math.MaxUint32
+		}
+	}
+	return usual
+}()
+
+// decodeSnappy fills buf[:size] from the elements that lie in buf between two paddings after it.
+func decodeSnappy(buf []byte, size int) bool {
+	in, end, out := size+snappyPadding, len(buf)-snappyPadding, 0
+	for {
+		if len(buf) <= skimmable {
+			in, out = usualSnappy.skim(buf, uint32(in), uint32(out))
+		}
+		if in >= end || out >= size {
+			return in == end && out == size
+		}
+		word := le.Uint64(buf[in:])
+		e := &snappyElements[byte(word)]
+		length, offset, from := int(e.length), int(uint32(word>>8)&e.mask|uint32(e.offset)), in+1
+		if in += int(e.size); length == 0 {
 			from, length = in, offset+1
 			in += length
 		}
-		if uint(length-1) >= uint(size-out) || in > end {
+		switch {
+		case uint(length-1) >= uint(size-out) || in > end:
 			return false
-		}
-		if literal != 0 {
-			out += copy(buf[out:], buf[from:in])
-			continue
-		}
-		if uint(offset-1) >= uint(out) { // S2 gives an offset of 0 a meaning; snappy does not
+		case word&3 == snappyLiteral:
+			copy(buf[out:], buf[from:in])
+		case uint(offset-1) >= uint(out): // S2 gives an offset of 0 a meaning; snappy does not
 			return false
+		default:
+			repeat(buf, out, out-offset, length)
 		}
-		repeat(buf, out, from, length)
 		out += length
 	}
-	return in == end && out == size
+}
+
+// skim decodes short elements until it meets another, or the end. It calls nothing, so its
+// state stays in registers. A damaged block can take it past the end of the output, which its caller sees.
+func (usual *snappyColumns) skim(buf []byte, in, out uint32) (stopIn, stopOut int) {
+	buf = buf[:len(buf):len(buf)] // one bound to check, not two
+	for int(in)+snappyPadding < len(buf) {
+		element := buf[in : int(in)+4 : int(in)+4]
+		tag := element[0]
+		length, offset := usual.length[tag], uint32(le.Uint16(element[1:]))&usual.mask[tag]|usual.offset[tag]
+		// An offset from before the output wraps around, to beyond the buffer.
+		from := out + (in-out)&usual.isLiteral[tag] - offset
+		if offset < length || uint64(from)+shortMove > uint64(len(buf)) || int(out)+shortMove > len(buf) {
+			break
+		}
+		moveShort(buf, int(out), int(from))
+		in, out = in+usual.size[tag], out+length
+	}
+	return int(in), int(out)
 }
