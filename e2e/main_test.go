@@ -67,7 +67,7 @@ var (
 
 func startCluster(name, classPathVariable string, brokers int) (*kafkabed.Cluster, error) {
 	cluster, err := kafkabed.StartCluster(context.Background(),
-		kafkabed.Options{ClassPathVariable: classPathVariable, Brokers: brokers, Dir: filepath.Join(workDir, name)})
+		kafkabed.Options{ClassPathVariable: classPathVariable, Brokers: brokers, Secure: true, Dir: filepath.Join(workDir, name)})
 	if err == nil {
 		onExit(func() error {
 			cluster.Close()

@@ -26,8 +26,8 @@ const brokerPorts = 4
 
 // A topic's prefix picks its action. Topics with none of these fall under the default policy.
 const weirConfig = `
-listen: {address: %q, advertise: %q, broker_count: %d}
-upstream: {bootstrap: [%q]}
+listen: %s
+upstream: {bootstrap: [%q], %s}
 registry: {url: %q}
 admin: {address: %q}
 topics:
@@ -60,6 +60,8 @@ type gateway struct {
 type gatewayOptions struct {
 	listener kafkabed.Listener // default: Plain
 	tapFront bool
+	listen   string   // YAML, in place of the one plain listener
+	upstream string   // more keys of that section, with commas between
 	registry string   // a URL, in place of the gateway's own registry
 	more     string   // added to the configuration, whose last key is topics
 	env      []string // in place of the test's own
@@ -118,8 +120,9 @@ func startGateway(binary, name string, cluster *kafkabed.Cluster, options gatewa
 	g.bootstrap = kafkabed.Address(host, g.port)
 
 	admin := kafkabed.Address(kafkabed.WeirHost, adminPort)
-	config := fmt.Appendf(nil, weirConfig, kafkabed.Address(kafkabed.WeirHost, g.port), host, len(cluster.Founders()),
-		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), cmp.Or(options.registry, g.registry.URL()), admin)
+	listen := fmt.Sprintf("{address: %q, advertise: %q, broker_count: %d}", kafkabed.Address(kafkabed.WeirHost, g.port), host, len(cluster.Founders()))
+	config := fmt.Appendf(nil, weirConfig, cmp.Or(options.listen, listen),
+		cluster.Bootstrap(cmp.Or(options.listener, kafkabed.Plain)), options.upstream, cmp.Or(options.registry, g.registry.URL()), admin)
 	config = append(config, options.more...)
 	events, eventsErr := os.Create(g.events)
 	log, logErr := os.Create(base + ".log")

@@ -15,6 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"weir/internal/certtest"
 )
 
 // Franz drives franz-go, in this process.
@@ -46,6 +48,9 @@ func franzClient(ctx context.Context, settings Settings, options ...kgo.Opt) (*k
 		kgo.MetadataMinAge(250*time.Millisecond), kgo.RequestTimeoutOverhead(time.Minute))
 	if settings.SASL != nil {
 		options = append(options, kgo.SASL(settings.SASL.franzMechanism()))
+	}
+	if settings.TLS != nil {
+		options = append(options, kgo.DialTLSConfig(certtest.Peer(settings.TLS.Authority, settings.TLS.Identity)))
 	}
 	if settings.Release != "" {
 		versions := kversion.FromString(settings.Release)

@@ -50,9 +50,15 @@ func (Kcat) Version(ctx context.Context) (string, error) {
 }
 
 func kcatArgs(settings Settings, properties ...string) []string {
-	properties = append(properties, "client.id="+settings.ClientID)
+	properties = append(properties, "client.id="+settings.ClientID, "security.protocol="+settings.protocol())
+	if files := settings.TLS; files != nil {
+		properties = append(properties, "ssl.ca.location="+files.Authority)
+		if files.Identity != "" {
+			properties = append(properties, "ssl.certificate.location="+files.Identity, "ssl.key.location="+files.Identity)
+		}
+	}
 	if account := settings.SASL; account != nil {
-		properties = append(properties, "security.protocol=SASL_PLAINTEXT",
+		properties = append(properties,
 			"sasl.mechanism="+account.Mechanism, "sasl.username="+account.User, "sasl.password="+account.Password)
 	}
 	if settings.Release != "" {

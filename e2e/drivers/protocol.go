@@ -31,6 +31,7 @@ type Settings struct {
 	Bootstrap string `json:"bootstrap"`
 	ClientID  string `json:"client_id"`
 	SASL      *SASL  `json:"sasl,omitempty"`
+	TLS       *TLS   `json:"tls,omitempty"`
 	// Release makes the client speak as it would to an old broker, such as "0.10.0".
 	Release string `json:"release,omitempty"`
 	// Properties go as they are to the clients that take Java's or librdkafka's.
@@ -54,6 +55,24 @@ type SASL struct {
 	Mechanism string `json:"mechanism"`
 	User      string `json:"user"`
 	Password  string `json:"password"`
+}
+
+// TLS names PEM files: the authority to trust and, if the client shows a certificate, that with its key.
+type TLS struct {
+	Authority string `json:"authority"`
+	Identity  string `json:"identity,omitempty"`
+}
+
+// protocol is Kafka's name for the settings' security.
+func (s Settings) protocol() string {
+	protocol := "PLAINTEXT"
+	if s.TLS != nil {
+		protocol = "SSL"
+	}
+	if s.SASL != nil {
+		return "SASL_" + protocol
+	}
+	return protocol
 }
 
 // Avro says where a serializer registers which schema.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/sasl"
+
+	"weir/internal/certtest"
 )
 
 // Sarama drives IBM's sarama, in this process.
@@ -30,6 +32,9 @@ func saramaConfig(settings Settings) (*sarama.Config, error) {
 		config.Net.SASL.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient {
 			return &saramaSCRAM{mechanism: account.franzMechanism()}
 		}
+	}
+	if settings.TLS != nil {
+		config.Net.TLS.Enable, config.Net.TLS.Config = true, certtest.Peer(settings.TLS.Authority, settings.TLS.Identity)
 	}
 	var err error
 	if settings.Release != "" {

@@ -21,6 +21,9 @@ const (
 	// Plain and SASL are for weir. What they advertise is a tap.
 	Plain Listener = "PLAIN"
 	SASL  Listener = "SASL"
+	// SASLSSL, and Mutual which demands a client certificate, have taps too. Only a Secure cluster has them.
+	SASLSSL Listener = "SASLSSL"
+	Mutual  Listener = "MUTUAL"
 	// Direct has no tap. It is for the brokers themselves, and for a test's own look at the log.
 	Direct Listener = "DIRECT"
 )
@@ -45,13 +48,13 @@ func (b *Broker) Address(listener Listener) string { return b.advertised[listene
 
 // launch starts the broker on new ports, with the data that it had.
 func (b *Broker) launch() error {
-	port, err := Ports(5)
+	port, err := Ports(1 + 2*len(b.cluster.tapped()))
 	if err != nil {
 		return err
 	}
 	b.advertised = map[Listener]string{Direct: Address(BrokerHost, port)}
 	bound := map[Listener]string{Direct: b.advertised[Direct]}
-	for i, listener := range []Listener{Plain, SASL} {
+	for i, listener := range b.cluster.tapped() {
 		b.advertised[listener], bound[listener] = Address(BrokerHost, port+1+2*i), Address(BrokerHost, port+2+2*i)
 		tap, err := b.cluster.Traffic.Tap(b.advertised[listener], bound[listener])
 		if err != nil {
@@ -90,9 +93,9 @@ func (b *Broker) properties(dataDir string, bound map[Listener]string) string {
 		"advertised.listeners=" + listenerList(b.advertised),
 		"controller.quorum.voters=0@" + b.cluster.controller,
 		"log.dirs=" + dataDir,
-		fmt.Sprintf(`listener.name.sasl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s="%s";`, User, Password),
+		plainUsers(SASL),
 		commonProperties,
-	}, b.cluster.options.Properties), "\n")
+	}, b.cluster.secureProperties(), b.cluster.options.Properties), "\n")
 }
 
 func listenerList(addresses map[Listener]string) string {

@@ -15,6 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"weir/internal/certtest"
 )
 
 // The variables that hold each Kafka release's class path.
@@ -32,6 +34,7 @@ type Options struct {
 	Brokers           int
 	Dir               string   // for data and logs
 	Properties        []string // lines that override broker.properties
+	Secure            bool     // adds the TLS listeners, and ACLs
 }
 
 // Cluster is a KRaft cluster whose brokers count from 0. Broker 0 is also the controller.
@@ -40,6 +43,8 @@ type Cluster struct {
 	Brokers []*Broker
 	Traffic Traffic      // on the Plain and SASL listeners
 	Admin   *kadm.Client // on the Direct listener
+	// Authority vouches for the brokers, and for the clients of the Mutual listener.
+	Authority *certtest.Authority
 
 	options    Options
 	id         string
@@ -62,6 +67,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := os.MkdirAll(c.options.Dir, 0o700); err != nil {
 		return err
 	}
+	c.Authority = certtest.New(c.options.Dir)
 	port, err := Ports(1)
 	if err != nil {
 		return err
@@ -90,11 +96,14 @@ func (c *Cluster) add() *Broker {
 	return broker
 }
 
-// prepare makes the SCRAM account, and the coordinators' topics before any broker that may leave has joined.
+// prepare makes the SCRAM accounts, and the coordinators' topics before any broker that may leave has joined.
 func (c *Cluster) prepare(ctx context.Context) error {
 	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
 		altered, err := c.Admin.AlterUserSCRAMs(ctx, nil,
-			[]kadm.UpsertSCRAM{{User: User, Mechanism: mechanism, Iterations: 4096, Password: Password}})
+			[]kadm.UpsertSCRAM{
+				{User: User, Mechanism: mechanism, Iterations: 4096, Password: Password},
+				{User: Guest, Mechanism: mechanism, Iterations: 4096, Password: GuestPassword},
+			})
 		if err != nil {
 			return err
 		}

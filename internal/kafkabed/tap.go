@@ -64,6 +64,7 @@ func copyFrames(to io.Writer, from io.Reader, note func(frame []byte)) {
 		}
 		size := binary.BigEndian.Uint32(prefix[:])
 		if size > largest { // no Kafka frame, but TLS, say
+			note(nil)
 			if _, err := to.Write(prefix[:]); err == nil {
 				_, _ = io.Copy(to, from) // either side's end is the connection's
 			}
@@ -81,6 +82,9 @@ func copyFrames(to io.Writer, from io.Reader, note func(frame []byte)) {
 }
 
 func (c *tapped) noteRequest(frame []byte) {
+	if frame == nil {
+		c.traffic.note(Caller{ClientID: Encrypted, Process: c.process})
+	}
 	header := kbin.Reader{Src: frame}
 	key, version, correlationID, clientID := header.Int16(), header.Int16(), header.Int32(), header.NullableString()
 	if !header.Ok() || clientID == nil { // such as a bare SASL token
@@ -111,7 +115,7 @@ func (c *tapped) noteResponse(frame []byte) {
 	header := kbin.Reader{Src: frame}
 	correlationID := header.Int32()
 	waiting, found := c.waiting.Load(correlationID)
-	if !found {
+	if !found || !header.Ok() {
 		return
 	}
 	defer c.waiting.Delete(correlationID)

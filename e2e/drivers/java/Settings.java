@@ -35,10 +35,16 @@ final class Settings {
     Map<String, Object> config = new HashMap<>();
     config.put("bootstrap.servers", settings.get("bootstrap").asText());
     config.put("client.id", settings.get("client_id").asText());
+    config.put("security.protocol", (settings.has("sasl") ? "SASL_" : "") + (settings.has("tls") ? "SSL" : "PLAINTEXT"));
+    Map.of("authority", "truststore", "identity", "keystore").forEach((file, store) -> {
+      if (settings.path("tls").has(file)) {
+        config.put("ssl." + store + ".type", "PEM");
+        config.put("ssl." + store + ".location", settings.get("tls").get(file).asText());
+      }
+    });
     if (settings.has("sasl")) {
       JsonNode sasl = settings.get("sasl");
       String mechanism = sasl.get("mechanism").asText();
-      config.put("security.protocol", "SASL_PLAINTEXT");
       config.put("sasl.mechanism", mechanism);
       config.put("sasl.jaas.config", "org.apache.kafka.common.security.%s required username=%s password=%s;".formatted(
           mechanism.equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule",

@@ -1,15 +1,19 @@
 // Drives kafkajs. The protocol is in protocol.go and program.go.
+const { readFileSync } = require("node:fs");
 const readline = require("node:readline");
 const { CompressionTypes, Kafka, Partitioners, logLevel } = require("kafkajs");
 
 const producers = new Map();
 
 function connect(settings) {
-  const { sasl } = settings;
+  const { sasl, tls } = settings;
+  const identity = tls?.identity && readFileSync(tls.identity);
   return new Kafka({
     brokers: [settings.bootstrap],
     clientId: settings.client_id,
     sasl: sasl && { mechanism: sasl.mechanism.toLowerCase(), username: sasl.user, password: sasl.password },
+    ssl: tls && { ca: readFileSync(tls.authority), cert: identity, key: identity },
+    reauthenticationThreshold: 2_000, // the default is longer than the tests' sessions
     connectionTimeout: 30_000, // one second runs out on a busy machine
     authenticationTimeout: 30_000,
     logLevel: logLevel.WARN,

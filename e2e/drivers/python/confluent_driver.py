@@ -19,9 +19,13 @@ PATIENCE = 120
 
 def configure(settings: Json, config: Json) -> Json:
     config |= {"bootstrap.servers": settings["bootstrap"], "client.id": settings["client_id"]}
+    if tls := settings.get("tls"):
+        config |= {"security.protocol": "SSL", "ssl.ca.location": tls["authority"]}
+        if identity := tls.get("identity"):
+            config |= {"ssl.certificate.location": identity, "ssl.key.location": identity}
     if sasl := settings.get("sasl"):
         config |= {
-            "security.protocol": "SASL_PLAINTEXT",
+            "security.protocol": "SASL_SSL" if tls else "SASL_PLAINTEXT",
             "sasl.mechanism": sasl["mechanism"],
             "sasl.username": sasl["user"],
             "sasl.password": sasl["password"],

@@ -18,9 +18,13 @@ def configure(settings: Json) -> Json:
         config["api_version_auto_timeout_ms"] = 10_000  # two seconds run out on a busy machine
     if release := settings.get("release"):
         config["api_version"] = tuple(int(part) for part in release.split("."))
+    if tls := settings.get("tls"):
+        config |= {"security_protocol": "SSL", "ssl_cafile": tls["authority"]}
+        if identity := tls.get("identity"):
+            config |= {"ssl_certfile": identity, "ssl_keyfile": identity}
     if sasl := settings.get("sasl"):
         config |= {
-            "security_protocol": "SASL_PLAINTEXT",
+            "security_protocol": "SASL_SSL" if tls else "SASL_PLAINTEXT",
             "sasl_mechanism": sasl["mechanism"],
             "sasl_plain_username": sasl["user"],
             "sasl_plain_password": sasl["password"],
