@@ -58,8 +58,8 @@ func (f *keyFolder) shell(script string) string {
 	return output
 }
 
-// serve runs a server until the test ends, and returns its log's name once it is ready.
-func (f *keyFolder) serve(ready func(context.Context) error, program string, args ...string) string {
+// serve runs a server until the test ends, and returns once it is ready.
+func (f *keyFolder) serve(ready func(context.Context) error, program string, args ...string) {
 	f.Helper()
 	log, err := os.Create(f.file(filepath.Base(program) + ".log"))
 	must(f.T, err)
@@ -70,7 +70,6 @@ func (f *keyFolder) serve(ready func(context.Context) error, program string, arg
 	must(f.T, err)
 	f.Cleanup(func() { _ = server.Stop(syscall.SIGKILL) }) // which it reports as a failure
 	must(f.T, withLog(server.Await(f.Context(), ready), log.Name()))
-	return log.Name()
 }
 
 func (f *keyFolder) newKey(name string) *keys.Secret {

@@ -9,6 +9,7 @@ import (
 	"weir/validate"
 	"weir/validate/envelope"
 	"weir/validate/keys"
+	"weir/validate/rules"
 )
 
 // envelopeOf returns nil where none is demanded.
@@ -25,6 +26,22 @@ func envelopeOf(settings *config.Config, demand *config.Envelope, slots map[stri
 		checker.Keys = append(checker.Keys, key)
 	}
 	return checker
+}
+
+// checkRulesCanRead refuses a rule that could never fail, since the value that it reads stays sealed.
+func (e *entry) checkRulesCanRead(settings *config.Config) error {
+	demand := e.Value.Envelope
+	if demand == nil || demand.Field != "" {
+		return nil
+	}
+	for _, name := range demand.Keys {
+		for _, r := range e.rules {
+			if r.Reads.Has(rules.Message) && !settings.KeyNamed(name).Held() {
+				return r.At.Key("cel").Errorf("the rule %s reads message, and weir has only the fingerprint of %s; give it the key, or remove the rule", r.Name, name)
+			}
+		}
+	}
+	return nil
 }
 
 // unseal comes before every other check, since those may lead to a copy being kept. It puts
@@ -58,6 +75,7 @@ func (j *Judge) unsealField(checker *envelope.Checker, label *envelope.Label, va
 	var plaintext []byte
 	switch content, isText, problem := j.scratch.Field(validate.Value, checker.Field); {
 	case problem == validate.FieldIsNull:
+		return nil
 	case problem != "":
 		violation = checker.Violation(validate.NotEncrypted, problem+", and the topic demands an envelope there")
 	case isText:
@@ -65,7 +83,7 @@ func (j *Judge) unsealField(checker *envelope.Checker, label *envelope.Label, va
 	default:
 		plaintext, violation = checker.Open(content, label, &j.envelopes)
 	}
-	if plaintext != nil {
+	if violation == nil {
 		j.scratch.Reveal(validate.Value, checker.Field, plaintext)
 	}
 	return violation
@@ -73,12 +91,12 @@ func (j *Judge) unsealField(checker *envelope.Checker, label *envelope.Label, va
 
 func (e *entry) sealsField() bool { return e.envelope != nil && e.envelope.Field != nil }
 
-// unsealedAction is for a record that may be plaintext: tag and quarantine would store it.
-func (j *Judge) unsealedAction() config.Action {
-	if j.occasion.Direction == Produce && j.action != config.Audit {
+// exposedAction is for a record that may be plaintext: tag and quarantine would store it.
+func (j *Judge) exposedAction(action config.Action) config.Action {
+	if j.occasion.Direction == Produce && action != config.Audit {
 		return config.Reject
 	}
-	return j.action
+	return action
 }
 
 func (c *Contract) explainEnvelope() []Term {

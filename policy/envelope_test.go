@@ -5,10 +5,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"weir/config"
 	"weir/internal/batchtest"
 	"weir/internal/specimen"
 )
@@ -108,6 +110,51 @@ func TestAFieldThatHoldsNoEnvelope(t *testing.T) {
 	twice := s.framer(letterFormats["JSON"].schema)([]byte(`{"doc": {"body": "Dear customer", "body": "` + text + `"}}`))
 	if verdict := s.settle(Produce, s.labelled("current", twice)); !verdict.Exposed {
 		t.Errorf("a property that is stored twice: %+v", verdict)
+	}
+}
+
+func TestRulesSeeThePlaintext(t *testing.T) {
+	const rule = `on_violation: tag, on_fetch: tag, rules: [{name: polite, cel: "%s.startsWith('Dear')"}], value: {%s}`
+	for name, format := range letterFormats {
+		t.Run(name, func(t *testing.T) {
+			s := newSealedTopic(t, fmt.Sprintf(rule, "string(message.doc.body)", "envelope: {keys: current, retired_keys: theirs, field: doc.body}"))
+			frame := s.framer(format.schema)
+			letter := func(key, text string) batchtest.Record {
+				return s.labelled(key, frame(format.encode(s.secrets[key].Seal([]byte(text)))))
+			}
+			s.want("clean", s.settle(Produce, letter("current", "Dear customer"), letter("current", "Dear all")))
+			s.want("rule_failed tag", s.settle(Produce, letter("current", "Dear customer"), letter("current", "Hey")))
+			// No rule is run on ciphertext.
+			s.want("clean", s.settle(Fetch, letter("theirs", "Hey")))
+		})
+	}
+	for subject, value := range map[string]string{"message.text": "format: json, framing: none", "string(message).substring(10)": "schema: none"} {
+		s := newSealedTopic(t, fmt.Sprintf(rule, subject, value+", envelope: {keys: current}"))
+		s.want("clean", s.settle(Produce, s.sealed("current", []byte(`{"text": "Dear customer"}`))))
+		s.want("rule_failed tag", s.settle(Produce, s.sealed("current", []byte(`{"text": "Hey"}`))))
+	}
+}
+
+func TestARuleCannotHavePlaintextQuarantined(t *testing.T) {
+	for _, cel := range []string{"size(message) > 1000", "topic == 'other'"} {
+		s := newSealedTopic(t, `on_violation: audit, rules: [{name: r, cel: "`+cel+`", on_violation: quarantine}],
+			value: {schema: none, envelope: {keys: current}}`)
+		if verdict := s.settle(Produce, batchtest.Record{Value: plainLetter}); verdict.Action != config.Reject || !verdict.Exposed {
+			t.Errorf("%s: %+v", cel, verdict)
+		}
+		s.want("rule_failed quarantine", s.settle(Produce, s.sealed("current", plainLetter)))
+	}
+}
+
+func TestARuleOnAValueThatStaysSealedIsRefused(t *testing.T) {
+	settings, err := config.Parse("weir.yaml", `
+keys: [{name: theirs, fingerprint: ab}]
+topics: [{match: a, rules: [{name: r, cel: "size(message) > 0"}], value: {schema: none, envelope: {keys: theirs}}}]`, config.Overrides{NoCluster: true})
+	if err == nil {
+		_, err = New(settings, nil, nil)
+	}
+	if err == nil || !strings.Contains(err.Error(), "the rule r reads message, and weir has only the fingerprint of theirs") {
+		t.Errorf("got %v", err)
 	}
 }
 

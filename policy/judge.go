@@ -133,12 +133,14 @@ func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Act
 	found := fault{j.unseal(record, &value), j.action}
 	unsealed := found.violation == nil
 	if !unsealed {
-		found.action = j.unsealedAction()
+		found.action = j.exposedAction(found.action)
 	} else if found.violation = j.checkShape(record, reserved); found.violation == nil {
 		found.violation = j.checkSchemas(&key, &value)
 	}
 	if len(j.rulings.list) > 0 || j.scratch.MetRuleSet() {
-		found = j.applyRules(record, &key, &value, found, unsealed)
+		if found = j.applyRules(record, &key, &value, found, unsealed); !unsealed {
+			found.action = j.exposedAction(found.action)
+		}
 	}
 	return found.violation, found.action
 }

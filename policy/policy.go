@@ -65,6 +65,9 @@ func New(settings *config.Config, schemas *validate.Schemas, ring *keys.Ring) (*
 		if e.rules, err = compileRules(e.Contract); err != nil {
 			return nil, err
 		}
+		if err = e.checkRulesCanRead(settings); err != nil {
+			return nil, err
+		}
 		if e.keyFile, err = compileFile(&e.Key); err != nil {
 			return nil, err
 		}

@@ -64,11 +64,14 @@ func (s *Scratch) Field(part Part, path []string) (content []byte, isText bool, 
 
 // Reveal has rules see plaintext in place of what Field found: as a string if the field is one
 // and the plaintext is UTF-8, and otherwise as bytes. The plaintext must last until they have run.
+// With none, the field is hidden from them.
 func (s *Scratch) Reveal(part Part, path []string, plaintext []byte) {
 	decoded := s.decoded(part)
 	if sealed, problem := decoded.find(path); problem == "" {
 		opened := payload.Value{Kind: payload.Bytes, Data: plaintext}
-		if sealed.Kind == payload.String && utf8.Valid(plaintext) {
+		if plaintext == nil {
+			opened.Kind = payload.Hidden
+		} else if sealed.Kind == payload.String && utf8.Valid(plaintext) {
 			opened.Kind = payload.String
 		}
 		decoded.reader.Substitute(sealed, opened)

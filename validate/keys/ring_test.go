@@ -29,8 +29,8 @@ func (f *fakeService) unwrap(context.Context) ([]byte, error) {
 	return unhex(vectorKey), nil
 }
 
-func downService(id string) *fakeService {
-	service := &fakeService{id: id}
+func downService() *fakeService {
+	service := &fakeService{id: "a"}
 	service.down.Store(true)
 	return service
 }
@@ -69,7 +69,7 @@ func TestAKeyIsFetchedOnceAcrossWaitersAndReloads(t *testing.T) {
 		}
 		waiters.Wait()
 		ring.Prefetch()
-		renamed := ring.Hold([]Wrapped{{"renamed", downService("a")}})
+		renamed := ring.Hold([]Wrapped{{"renamed", downService()}})
 		time.Sleep(time.Hour)
 		if got := ring.Stats(); !renamed[0].filled() || got != (Stats{Fetched: 1}) {
 			t.Errorf("got %+v", got)
@@ -79,7 +79,7 @@ func TestAKeyIsFetchedOnceAcrossWaitersAndReloads(t *testing.T) {
 
 func TestPromise4DoubtIsNotAVerdict_TheRingOutlastsAnOutage(t *testing.T) {
 	withRing(t, func(t *testing.T, ring *Ring, log *strings.Builder) {
-		service := downService("a")
+		service := downService()
 		ring.Prefetch()
 		slots := ring.Hold([]Wrapped{{"docs", service}})
 		if err := awaitAMinute(ring, slots); err == nil || err.Error() != "key docs: down" {
@@ -102,7 +102,7 @@ func TestPromise4DoubtIsNotAVerdict_TheRingOutlastsAnOutage(t *testing.T) {
 
 func TestAWaitEndsWithTheFirstKeyToArrive(t *testing.T) {
 	withRing(t, func(t *testing.T, ring *Ring, _ *strings.Builder) {
-		if err := awaitAMinute(ring, ring.Hold([]Wrapped{{"a", downService("a")}, {"b", &fakeService{id: "b"}}})); err != nil {
+		if err := awaitAMinute(ring, ring.Hold([]Wrapped{{"a", downService()}, {"b", &fakeService{id: "b"}}})); err != nil {
 			t.Error(err)
 		}
 	})
@@ -110,7 +110,7 @@ func TestAWaitEndsWithTheFirstKeyToArrive(t *testing.T) {
 
 func TestAReloadBringsNewCredentialsToAKeyThatIsAwaited(t *testing.T) {
 	withRing(t, func(t *testing.T, ring *Ring, _ *strings.Builder) {
-		slots := ring.Hold([]Wrapped{{"docs", downService("a")}})
+		slots := ring.Hold([]Wrapped{{"docs", downService()}})
 		time.AfterFunc(30*time.Second, func() { ring.Hold([]Wrapped{{"docs", &fakeService{id: "a"}}}) })
 		if err := awaitAMinute(ring, slots); err != nil {
 			t.Error(err)
@@ -120,7 +120,7 @@ func TestAReloadBringsNewCredentialsToAKeyThatIsAwaited(t *testing.T) {
 
 func TestARemovedKeyIsAskedForOnlyByThoseWhoStillWait(t *testing.T) {
 	withRing(t, func(t *testing.T, ring *Ring, _ *strings.Builder) {
-		service := downService("a")
+		service := downService()
 		ring.Prefetch()
 		slots := ring.Hold([]Wrapped{{"docs", service}})
 		ring.Hold(nil)
