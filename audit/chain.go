@@ -133,7 +133,7 @@ func (v *verifier) observe(c *chain, line *Line, at Place) {
 	case Outage:
 		v.note(at, Interrupted, "the log could not be written from %s to %s: %s", line.Since, line.Time, line.Reason)
 	case Resumed:
-		if string(line.Result) == string(Failure) {
+		if line.Failed() {
 			v.find(at, MissingFile, "when weir started at %s, %s", line.Time, line.Reason)
 		} else if len(line.Reason) > 0 {
 			v.note(at, Torn, "at %s, weir %s", line.Time, line.Reason)

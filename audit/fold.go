@@ -15,19 +15,29 @@ const (
 // quota is how many distinct events a period takes, from one sender and from all.
 type quota struct{ each, all int }
 
+// The values of a line's coarse field. Each also lacks what those before it lack.
+const (
+	WithoutPartition = iota + 1
+	WithoutPath
+	WithoutClientID
+	WithoutTopic
+	WithoutAddress
+	WithoutPrincipal
+)
+
 // levels are ever coarser views of an event. It is counted at the first level that knows it or has room.
 // At the last, only values of weir's own are left, so there is always room.
 var levels = [...]struct {
 	quota
 	blur func(*Event)
 }{
-	{quota{32, 1024}, func(*Event) {}},
-	{quota{16, 256}, func(e *Event) { e.Partition, e.Offset = Number{}, Number{} }},
-	{quota{16, 256}, func(e *Event) { e.Path, e.Reason, e.SchemaID, e.Detail, e.Digest = "", "", "", "", "" }},
-	{quota{16, 256}, func(e *Event) { e.ID = "" }},
-	{quota{8, 256}, func(e *Event) { e.Topic, e.Resource, e.Mechanism, e.Principal = "", "", "", provenPrincipal(e) }},
-	{quota{8, 256}, func(e *Event) { e.Address = "" }},
-	{quota{}, func(e *Event) {
+	0:                {quota{32, 1024}, func(*Event) {}},
+	WithoutPartition: {quota{16, 256}, func(e *Event) { e.Partition, e.Offset = Number{}, Number{} }},
+	WithoutPath:      {quota{16, 256}, func(e *Event) { e.Path, e.Reason, e.SchemaID, e.Detail, e.Digest = "", "", "", "", "" }},
+	WithoutClientID:  {quota{16, 256}, func(e *Event) { e.ID = "" }},
+	WithoutTopic:     {quota{8, 256}, func(e *Event) { e.Topic, e.Resource, e.Mechanism, e.Principal = "", "", "", provenPrincipal(e) }},
+	WithoutAddress:   {quota{8, 256}, func(e *Event) { e.Address = "" }},
+	WithoutPrincipal: {quota{}, func(e *Event) {
 		*e = Event{Kind: e.Kind, Direction: e.Direction, Action: e.Action, Code: e.Code, Result: e.Result, Count: e.Count}
 	}},
 }

@@ -19,7 +19,7 @@ func (t Text) String() string {
 	return plain
 }
 
-// Is compares a kind or a result without allocating.
+// Is compares without allocating.
 func (t Text) Is(kind Kind) bool { return string(t) == string(kind) }
 
 // Time is the zero time if the text is no time.
@@ -43,6 +43,9 @@ type Line struct {
 	hash                                 hash
 	body                                 []byte // what the hash covers
 }
+
+// Failed tells whether the line's result is a failure.
+func (l *Line) Failed() bool { return string(l.Result) == string(Failure) }
 
 var (
 	errNotALine    = errors.New("not a line of the audit log")

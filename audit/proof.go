@@ -13,6 +13,8 @@ type Proof struct {
 	SignaturesChecked bool  `json:"signatures_checked"`
 	Files             int   `json:"files"`
 	Lines             int64 `json:"lines"`
+	// UnsignedLines are those of writes that end before their checkpoint.
+	UnsignedLines int64 `json:"unsigned_lines,omitempty"`
 	// Skipped counts lines of a collected log that are not audit events.
 	Skipped int64    `json:"skipped_lines"`
 	Chains  []*Chain `json:"chains"`

@@ -35,7 +35,7 @@ type signature struct {
 func (v *verifier) cover(c *chain, line *Line, at Place, sound bool) {
 	// What a process found in the file is not its own, though its next checkpoint follows it.
 	if line.Kind.Is(Start) || line.Kind.Is(Resumed) {
-		v.endOfWriter(c, line.Kind.Is(Resumed) && len(line.Reason) > 0 && len(line.Result) == 0)
+		v.endOfWriter(c, line.Kind.Is(Resumed) && len(line.Reason) > 0 && !line.Failed())
 	}
 	if !sound {
 		v.checkHeld(c)
@@ -70,6 +70,7 @@ func (v *verifier) endOfWriter(c *chain, cutShort bool) {
 	switch lines := seqs(c.openSeq, c.LastSeq); {
 	case c.open == 0:
 	case cutShort && !c.manyWrites && c.Signed:
+		v.UnsignedLines += c.open
 		v.note(c.openAt, Unsigned, "no signature vouches for %s: the write ends before its checkpoint", lines)
 	default:
 		v.find(c.openAt, Unsigned, "no signature vouches for %s: weir had no key, or did not write this", lines)

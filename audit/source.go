@@ -164,3 +164,12 @@ func unwrap(text []byte) (inner []byte, wrapped bool) {
 	}
 	return []byte(held), true
 }
+
+// HoldsLog tells whether a path is a file with audit events in it.
+func HoldsLog(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	first, _ := readFirstLine(path) // zero on an error
+	return first.seq > 0
+}

@@ -49,11 +49,6 @@ type pair struct {
 	coarse           int
 }
 
-const (
-	withoutTopic     = 4 // as in levels
-	withoutPrincipal = 6
-)
-
 // totals adds up a period's traffic in fixed memory. Its locks are never held across I/O.
 type totals struct {
 	seed   maphash.Seed
@@ -93,12 +88,12 @@ func (t *totals) add(traffic Traffic) {
 }
 
 func (s *totalsShard) admit(key pair) pair {
-	rest := pair{principal: key.principal, coarse: withoutTopic}
+	rest := pair{principal: key.principal, coarse: WithoutTopic}
 	if len(s.sums) >= shardPairs || len(key.principal) > maxReason {
 		if _, known := s.sums[rest]; known {
 			return rest
 		}
-		return pair{coarse: withoutPrincipal}
+		return pair{coarse: WithoutPrincipal}
 	}
 	if s.topics[key.principal] >= shardPairsEach || len(key.topic) > maxName {
 		return rest

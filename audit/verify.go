@@ -25,8 +25,15 @@ type Checks struct {
 	Partial bool
 	// Visit is lent every line that can be read, sound or not.
 	Visit func(*Line)
-	// Progress is given every byte that is read.
-	Progress io.Writer
+	// Progress is told how many more bytes have been read.
+	Progress progress
+}
+
+type progress func(bytes int)
+
+func (p progress) Write(read []byte) (int, error) {
+	p(len(read))
+	return len(read), nil
 }
 
 type verifier struct {

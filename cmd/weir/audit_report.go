@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"weir/audit"
+	"weir/audit/report"
+)
+
+type auditReportCall struct {
+	auditReading
+	filter             report.Filter
+	since, until, page string
+	top                int
+}
+
+func auditReportCommand() *cobra.Command {
+	var call auditReportCall
+	command := &cobra.Command{
+		Use:     "report PATH...",
+		Short:   "Summarise a log for a security review",
+		Long:    "Summarise a log for a security review. The whole log is verified, whatever narrows the report.\n\n" + auditPaths,
+		Example: "  weir audit report --public-key audit.pub --since 30d --html report.html audit.jsonl",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(_ *cobra.Command, paths []string) error { return call.run(paths) },
+	}
+	call.addFlags(command)
+	flags := command.Flags()
+	flags.StringVar(&call.page, "html", "", "also write a self-contained page to this `file`")
+	flags.StringVar(&call.since, "since", "", "leave out what is before this `time`: 2027-01-31, 2027-01-31T09:30:00Z, or 7d for so long ago")
+	flags.StringVar(&call.until, "until", "", "leave out what is from this `time` on; a bare date includes its day")
+	flags.StringSliceVar(&call.filter.Topics, "topic", nil, "only topics that match this `glob`; repeat it for several")
+	flags.StringArrayVar(&call.filter.Principals, "principal", nil, "only the principal of this `name`; repeat it for several")
+	flags.IntVar(&call.top, "top", 10, "how many `rows` each ranking has")
+	return command
+}
+
+func (c *auditReportCall) run(paths []string) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	var summary *report.Report
+	err := c.read(paths, func(sources []audit.Source, checks audit.Checks) (err error) {
+		summary, err = report.Build(sources, checks, c.filter, c.top)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if c.page != "" {
+		var page bytes.Buffer
+		if err := summary.WriteHTML(&page); err != nil {
+			return err
+		}
+		if err := os.WriteFile(c.page, page.Bytes(), 0o640); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
+	}
+	if c.asJSON {
+		return cmp.Or(printAuditJSON(summary), findingsOf(summary.Proof))
+	}
+	return cmp.Or(summary.WriteText(os.Stdout), findingsOf(summary.Proof))
+}
+
+func (c *auditReportCall) check() (err error) {
+	if c.since != "" {
+		if c.filter.Since, _, err = report.ParseTime(c.since, time.Now()); err != nil {
+			return usagef("--since: %w", err)
+		}
+	}
+	if c.until != "" {
+		start, length, err := report.ParseTime(c.until, time.Now())
+		if err != nil {
+			return usagef("--until: %w", err)
+		}
+		if c.filter.Until = start.Add(length); !c.filter.Until.After(c.filter.Since) {
+			return usagef("--until is not after --since, which leaves nothing; swap them")
+		}
+	}
+	if c.top < 1 {
+		return usagef("--top must be 1 or more")
+	}
+	if audit.HoldsLog(c.page) {
+		return usagef("--html: %s holds an audit log, which the page would replace; name another file", c.page)
+	}
+	return nil
+}
