@@ -13,10 +13,10 @@ import (
 // Filter narrows a report. Its zero value admits everything.
 type Filter struct {
 	// Since is included, and Until is not.
-	Since      time.Time `json:"since,omitzero"`
-	Until      time.Time `json:"until,omitzero"`
-	Topics     []string  `json:"topics,omitempty"`
-	Principals []string  `json:"principals,omitempty"`
+	Since      time.Time     `json:"since,omitzero"`
+	Until      time.Time     `json:"until,omitzero"`
+	Topics     []config.Glob `json:"topics,omitempty"`
+	Principals []string      `json:"principals,omitempty"`
 }
 
 func (f *Filter) admitsTime(t time.Time) bool {
@@ -32,17 +32,17 @@ const (
 )
 
 func (f *Filter) match(line *audit.Line) match {
-	return max(topic.match(line, f.Topics, globMatches), principal.match(line, f.Principals, principalMatches))
+	return max(matchOf(topic, line, f.Topics, config.Glob.Matches), matchOf(principal, line, f.Principals, principalMatches))
 }
 
-func (c column) match(line *audit.Line, wanted []string, fits func(wanted, value string) bool) match {
+func matchOf[W ~string](c column, line *audit.Line, wanted []W, fits func(wanted W, value string) bool) match {
 	if len(wanted) == 0 {
 		return matches
 	}
 	switch cell := c.cell(line, c.of(line)); {
 	case cell.Folded:
 		return mayMatch
-	case cell.Text != "" && slices.ContainsFunc(wanted, func(one string) bool { return fits(one, cell.Text) }):
+	case cell.Text != "" && slices.ContainsFunc(wanted, func(one W) bool { return fits(one, cell.Text) }):
 		return matches
 	}
 	return differs
@@ -58,11 +58,11 @@ func (f Filter) String() string {
 	if !f.Until.IsZero() {
 		parts = append(parts, "before "+clock(f.Until))
 	}
-	if len(f.Topics) > 0 {
-		parts = append(parts, "topic "+strings.Join(f.Topics, " or "))
+	for _, glob := range f.Topics {
+		parts = append(parts, "topic "+string(glob))
 	}
-	if len(f.Principals) > 0 {
-		parts = append(parts, "principal "+strings.Join(f.Principals, " or "))
+	for _, name := range f.Principals {
+		parts = append(parts, "principal "+name)
 	}
 	return printable(strings.Join(parts, "; "))
 }

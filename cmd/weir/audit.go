@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-	"os"
 	"regexp"
 	"strings"
 
@@ -70,12 +68,6 @@ func (a *auditReading) read(paths []string, reader func([]audit.Source, audit.Ch
 	defer bar.Finish() //nolint:errcheck // nothing depends on the bar
 	checks.Progress = func(bytes int) { _ = bar.Add(bytes) }
 	return reader(sources, checks)
-}
-
-func printAuditJSON[T any](result T) error {
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(result)
 }
 
 func findingsOf(proof *audit.Proof) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -11,12 +12,14 @@ import (
 
 	"weir/audit"
 	"weir/audit/report"
+	"weir/config"
 )
 
 type auditReportCall struct {
 	auditReading
 	filter             report.Filter
 	since, until, page string
+	topics             []string
 	top                int
 }
 
@@ -35,7 +38,7 @@ func auditReportCommand() *cobra.Command {
 	flags.StringVar(&call.page, "html", "", "also write a self-contained page to this `file`")
 	flags.StringVar(&call.since, "since", "", "leave out what is before this `time`: 2027-01-31, 2027-01-31T09:30:00Z, or 7d for so long ago")
 	flags.StringVar(&call.until, "until", "", "leave out what is from this `time` on; a bare date includes its day")
-	flags.StringSliceVar(&call.filter.Topics, "topic", nil, "only topics that match this `glob`; repeat it for several")
+	flags.StringSliceVar(&call.topics, "topic", nil, "only topics that match this `glob`; repeat it for several")
 	flags.StringArrayVar(&call.filter.Principals, "principal", nil, "only the principal of this `name`; repeat it for several")
 	flags.IntVar(&call.top, "top", 10, "how many `rows` each ranking has")
 	return command
@@ -63,7 +66,7 @@ func (c *auditReportCall) run(paths []string) error {
 		}
 	}
 	if c.asJSON {
-		return cmp.Or(printAuditJSON(summary), findingsOf(summary.Proof))
+		return cmp.Or(json.NewEncoder(os.Stdout).Encode(summary), findingsOf(summary.Proof))
 	}
 	return cmp.Or(summary.WriteText(os.Stdout), findingsOf(summary.Proof))
 }
@@ -81,6 +84,12 @@ func (c *auditReportCall) check() (err error) {
 		}
 		if c.filter.Until = start.Add(length); !c.filter.Until.After(c.filter.Since) {
 			return usagef("--until is not after --since, which leaves nothing; swap them")
+		}
+	}
+	c.filter.Topics = make([]config.Glob, len(c.topics))
+	for i, glob := range c.topics {
+		if err := c.filter.Topics[i].UnmarshalText([]byte(glob)); err != nil {
+			return usagef("--topic: %w", err)
 		}
 	}
 	if c.top < 1 {

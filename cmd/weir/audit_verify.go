@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func auditVerifyCommand() *cobra.Command {
 				return err
 			}
 			if reading.asJSON {
-				return cmp.Or(printAuditJSON(proof), findingsOf(proof))
+				return cmp.Or(json.NewEncoder(os.Stdout).Encode(proof), findingsOf(proof))
 			}
 			return cmp.Or(report.WriteProof(os.Stdout, proof), findingsOf(proof))
 		},
