@@ -8,8 +8,12 @@ import (
 	"os"
 )
 
-// No line of weir's is near this long.
-const maxLine = 1 << 20
+const (
+	// No line of weir's is near this long.
+	maxLine = 128 << 10
+	// A power cut can leave zeros in place of a whole write.
+	maxTail = 16 << 20
+)
 
 // catchUp finds the chain's head, if the file is not as this process left it.
 func (f *files) catchUp(file *os.File, missing bool) error {
@@ -40,9 +44,9 @@ func (f *files) catchUp(file *os.File, missing bool) error {
 	}
 	// If lines were cut off meanwhile, going on from our own head leaves the gap for the verifier to find.
 	adopt := found.seq > f.head.seq && (f.head.seq == 0 || found.log == f.head.log)
-	// A start event says by itself that the lines before it are another's.
-	if resumed.Reason != "" || adopt && f.left != nil && len(f.owed) == 0 {
-		f.owed = append(f.owed, entry{Event: resumed})
+	// A process's first line says by itself that the lines before it are another's.
+	if resumed.Reason != "" || adopt && f.left != nil {
+		f.owe(resumed)
 	}
 	if adopt {
 		f.head = found
@@ -54,6 +58,13 @@ func (f *files) catchUp(file *os.File, missing bool) error {
 		f.left = info
 	}
 	return err
+}
+
+// owe keeps one event for the next write: the first that has something to report.
+func (f *files) owe(resumed Event) {
+	if len(f.owed) == 0 || f.owed[0].Reason == "" {
+		f.owed = []entry{{Event: resumed}}
+	}
 }
 
 // mend deals with text after the last line break. It removes only a torn line, and quotes that in the event.
@@ -84,11 +95,18 @@ func (f *files) rotatedHead() (head, error) {
 // readTail returns the last line that can be read, and what follows the last line break.
 // Damaged lines stay where they are, for the verifier.
 func readTail(file *os.File) (found head, fragment []byte, err error) {
+	if found, fragment, err = readLast(file, maxLine); found.seq == 0 {
+		return readLast(file, maxTail)
+	}
+	return found, fragment, err
+}
+
+func readLast(file *os.File, size int64) (found head, fragment []byte, err error) {
 	info, err := file.Stat()
 	if err != nil {
 		return head{}, nil, err
 	}
-	tail, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-maxLine), maxLine))
+	tail, err := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-size), size))
 	if err != nil {
 		return head{}, nil, err
 	}

@@ -34,7 +34,7 @@ type signature struct {
 // cover keeps track of which lines are signed. If the line is sound, scratch holds its hashed bytes.
 func (v *verifier) cover(c *chain, line *Line, at Place, sound bool) {
 	// What a process found in the file is not its own, though its next checkpoint follows it.
-	if line.Kind.Is(Start) || line.Kind.Is(Resumed) {
+	if line.Kind.Is(Resumed) || c.spans[string(line.Instance)] == nil {
 		v.endOfWriter(c, line.Kind.Is(Resumed) && len(line.Reason) > 0 && !line.Failed())
 	}
 	if !sound {

@@ -129,7 +129,7 @@ func eachLine(path string, in io.Reader, visit func(text []byte, number int, end
 		}
 		in = unzipped
 	}
-	lines := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxLine)
+	lines := bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(in, maxLine), unicode.BOMOverride(transform.Nop)), maxLine)
 	for number := 1; ; {
 		text, err := lines.ReadSlice('\n')
 		atEnd := errors.Is(err, io.EOF)
