@@ -37,12 +37,13 @@ func (w *writer) run(started chan<- struct{}) {
 	close(started)
 	folds, totals, retries := time.NewTicker(foldPeriod), time.NewTicker(totalsPeriod), time.NewTicker(retryPeriod)
 	for {
+		if w.failure.Load() == nil && w.oweOutage() {
+			w.flush(false)
+		}
 		// While writes fail, only the clock starts another.
-		wake, retry := w.wake, retries.C
+		wake, retry := w.wake, (<-chan time.Time)(nil)
 		if w.failure.Load() != nil {
-			wake = nil
-		} else if w.outage.Kind == "" {
-			retry = nil
+			wake, retry = nil, retries.C
 		}
 		select {
 		case <-wake:
@@ -80,9 +81,31 @@ func (w *writer) takeTotals() {
 	w.totalsSince = time.Now()
 }
 
+// oweOutage accounts for trouble that is over.
+func (w *writer) oweOutage() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.refused > 0 {
+		w.noteTrouble(errStalled, time.Now().Add(-patience)) // behind writes that were each in time
+	}
+	if w.outage.Kind == "" {
+		return false
+	}
+	w.outage.Count = w.refused
+	w.owed, w.outage, w.refused = append(w.owed, w.outage), entry{}, 0
+	return true
+}
+
+func (w *writer) noteTrouble(trouble error, since time.Time) {
+	if w.outage.Kind == "" {
+		w.outage = entry{Event: Event{Kind: Outage, Reason: clip(trouble.Error(), maxReason)}, Since: stamp(since)}
+	}
+}
+
 func (w *writer) finish() {
 	w.takeTotals()
 	if w.flush(true); w.failure.Load() == nil {
+		w.oweOutage()
 		w.owed = append(w.owed, entry{Event: Event{Kind: Stop}})
 		w.flush(true)
 	}
@@ -90,13 +113,7 @@ func (w *writer) finish() {
 
 // flush writes what is owed and queued and, at a period's end, every count.
 func (w *writer) flush(periodEnds bool) {
-	parcels, refused := w.take(periodEnds)
-	entries, outage := slices.Clone(w.owed), w.outage
-	if outage.Kind != "" {
-		outage.Count = refused
-		entries = append(entries, outage)
-	}
-	own := len(entries)
+	parcels, entries := w.take(periodEnds), slices.Clone(w.owed)
 	for i := range parcels {
 		if e, some := parcels[i].entry(); some {
 			parcels[i].line, entries = len(entries), append(entries, e)
@@ -104,19 +121,13 @@ func (w *writer) flush(periodEnds bool) {
 	}
 	var written int
 	var err error
-	if len(entries) > 0 {
-		w.outage = entry{}
+	if len(entries) > 0 || w.failure.Load() != nil {
 		written, err = w.write(entries)
 	}
 	w.owed = slices.Delete(w.owed, 0, min(written, len(w.owed)))
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if outage.Kind != "" && written < own {
-		w.outage = outage
-	} else if outage.Kind != "" {
-		w.refused -= refused
-	}
 	for _, p := range parcels {
 		w.refused += p.settle(written, err)
 	}
@@ -125,7 +136,7 @@ func (w *writer) flush(periodEnds bool) {
 	}
 }
 
-func (w *writer) take(all bool) (parcels []parcel, refused int) {
+func (w *writer) take(all bool) (parcels []parcel) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	folds := w.queue
@@ -140,7 +151,7 @@ func (w *writer) take(all bool) (parcels []parcel, refused int) {
 		f.counted, f.waiting, f.queued = tally{}, nil, false
 	}
 	w.queue = nil
-	return parcels, w.refused
+	return parcels
 }
 
 func (p *parcel) entry() (entry, bool) {
@@ -189,8 +200,8 @@ func (w *writer) write(entries []entry) (int, error) {
 	if !warning.Stop() {
 		trouble = cmp.Or(err, errStalled)
 	}
-	if trouble != nil && w.outage.Kind == "" {
-		w.outage = entry{Event: Event{Kind: Outage, Reason: clip(trouble.Error(), maxReason)}, Since: stamp(began)}
+	if trouble != nil {
+		w.noteTrouble(trouble, began)
 	}
 	if err != nil {
 		err = fmt.Errorf("cannot write the audit log: %w", err)
