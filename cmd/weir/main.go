@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), scanCommand(), envelopeCommand(), versionCommand())
 	root.AddCommand(injectCommand(), webhookCommand())
 	root.AddCommand(userCommand())
+	root.AddCommand(auditCommand())
 	return root
 }
 
