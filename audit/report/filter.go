@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -65,23 +64,4 @@ func (f Filter) String() string {
 		parts = append(parts, "principal "+name)
 	}
 	return printable(strings.Join(parts, "; "))
-}
-
-// ParseTime reads a time, which is UTC unless it names a zone, or a length of time before now.
-// A bare date has a length, for an end that includes the day.
-func ParseTime(text string, now time.Time) (start time.Time, length time.Duration, err error) {
-	var ago config.Duration
-	if ago.UnmarshalText([]byte(text)) == nil {
-		return now.Add(-time.Duration(ago)).UTC(), 0, nil
-	}
-	plain := strings.Replace(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), " UTC"), " ", "T", 1)
-	if start, err = time.Parse(time.DateOnly, plain); err == nil {
-		return start, 24 * time.Hour, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if start, err = time.Parse(layout, plain); err == nil {
-			return start.UTC(), 0, nil
-		}
-	}
-	return start, 0, fmt.Errorf("%q is not a time; write one like 2027-01-31, 2027-01-31T09:30:00Z or, for so long ago, 24h or 7d", text)
 }

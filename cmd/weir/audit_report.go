@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +16,11 @@ import (
 
 type auditReportCall struct {
 	auditReading
-	filter             report.Filter
-	since, until, page string
-	topics             []string
-	top                int
+	filter report.Filter
+	period period
+	page   string
+	topics []string
+	top    int
 }
 
 func auditReportCommand() *cobra.Command {
@@ -34,10 +34,9 @@ func auditReportCommand() *cobra.Command {
 		RunE:    func(_ *cobra.Command, paths []string) error { return call.run(paths) },
 	}
 	call.addFlags(command)
+	addPeriodFlags(command, &call.period)
 	flags := command.Flags()
 	flags.StringVar(&call.page, "html", "", "also write a self-contained page to this `file`")
-	flags.StringVar(&call.since, "since", "", "leave out what is before this `time`: 2027-01-31, 2027-01-31T09:30:00Z, or 7d for so long ago")
-	flags.StringVar(&call.until, "until", "", "leave out what is from this `time` on; a bare date includes its day")
 	flags.StringSliceVar(&call.topics, "topic", nil, "only topics that match this `glob`; repeat it for several")
 	flags.StringArrayVar(&call.filter.Principals, "principal", nil, "only the principal of this `name`; repeat it for several")
 	flags.IntVar(&call.top, "top", 10, "how many `rows` each ranking has")
@@ -71,21 +70,11 @@ func (c *auditReportCall) run(paths []string) error {
 	return cmp.Or(summary.WriteText(os.Stdout), findingsOf(summary.Proof))
 }
 
-func (c *auditReportCall) check() (err error) {
-	if c.since != "" {
-		if c.filter.Since, _, err = report.ParseTime(c.since, time.Now()); err != nil {
-			return usagef("--since: %w", err)
-		}
+func (c *auditReportCall) check() error {
+	if err := c.period.check(); err != nil {
+		return err
 	}
-	if c.until != "" {
-		start, length, err := report.ParseTime(c.until, time.Now())
-		if err != nil {
-			return usagef("--until: %w", err)
-		}
-		if c.filter.Until = start.Add(length); !c.filter.Until.After(c.filter.Since) {
-			return usagef("--until is not after --since, which leaves nothing; swap them")
-		}
-	}
+	c.filter.Since, c.filter.Until = c.period.since.at.UTC(), c.period.until.at.UTC()
 	c.filter.Topics = make([]config.Glob, len(c.topics))
 	for i, glob := range c.topics {
 		if err := c.filter.Topics[i].UnmarshalText([]byte(glob)); err != nil {

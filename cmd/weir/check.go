@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"weir/audit"
 	"weir/cluster"
 	"weir/config"
 	"weir/policy"
@@ -74,6 +75,9 @@ func check(settings *config.Config, topic string, live bool) (checkResult, error
 		return result, err
 	}
 	defer contracts.close()
+	if _, err := audit.SigningKey(&settings.Audit); err != nil {
+		return result, err
+	}
 	credentials, err := proxy.LoadCredentials(settings)
 	if err != nil {
 		return result, err

@@ -98,7 +98,7 @@ func look(t *testing.T, pages map[string][]byte) (views map[string]struct{ Wide,
 	}
 	must(t, json.Unmarshal([]byte(html.UnescapeString(string(found[1]))), &views))
 	if *picture != "" {
-		chromium(t, "--screenshot="+*picture, "--window-size=1200,1235", server.URL+"/week")
+		chromium(t, "--screenshot="+*picture, "--window-size=1200,1275", server.URL+"/week")
 	}
 	return views
 }
