@@ -87,6 +87,10 @@ func (s *session) begin(g *gate, deadline time.Time) error {
 		s.end(errors.New("the client did not authenticate within listen.login_timeout"))
 	})
 	if g.auth.Terminates() {
+		// Such a client may well connect long before it has anything to ask.
+		if g.auth.Anonymous != "" || g.subjects[s.subject] != "" {
+			s.deadline.Stop()
+		}
 		return s.hold(grant{way: undecided})
 	}
 	if !g.auth.RequireSASL && s.cluster.OpenToAll() {
@@ -129,17 +133,39 @@ func (s *session) letIn(principal string) {
 	s.deadline.Stop()
 }
 
+// loggedInFor starts a SASL session, which has no end if its lifetime is 0.
+func (s *session) loggedInFor(milliseconds int64) {
+	const year = 365 * 24 * time.Hour
+	s.loggedIn, s.exchange, s.login, s.expiresAt = true, nil, nil, time.Time{}
+	if milliseconds > 0 && milliseconds < year.Milliseconds() {
+		s.expiresAt = time.Now().Add(time.Duration(milliseconds) * time.Millisecond)
+	}
+}
+
+// servedByBroker lets in a client that the broker has turned out to serve.
+func (s *session) servedByBroker() error {
+	// An exchange is left open where weir could not see how it ended.
+	if s.exchange != nil {
+		if err := s.recordLogin(attempt{mechanism: s.mechanism, principal: s.principal}); err != nil {
+			return err
+		}
+		s.loggedInFor(0)
+	}
+	s.letIn(s.principal)
+	return nil
+}
+
 // mayAsk returns nil if weir itself has no objection to serving a request now.
 func (s *session) mayAsk() error {
 	switch passing := s.grant.way == passingThrough; {
+	case !s.expiresAt.IsZero() && time.Now().After(s.expiresAt):
+		return errors.New("the client did not authenticate again within its session's lifetime")
 	case passing && (s.state != greeting || !s.grant.requireSASL):
 		return nil
 	case s.grant.way == undecided && s.state == greeting:
 		return s.enterWithoutSASL()
 	case s.state != admitted:
 		return s.turnAway(attempt{mechanism: s.mechanism, failure: errNoSASL})
-	case !s.expiresAt.IsZero() && time.Now().After(s.expiresAt):
-		return errors.New("the client did not authenticate again within auth.session_lifetime")
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ func (s *session) passToken(t token) error {
 	case login.failure != nil:
 		s.exchange = nil
 	case exchange.Admits(response.SASLAuthBytes):
-		s.exchange, s.loggedIn = nil, true
+		s.loggedInFor(response.SessionLifetimeMillis)
 		s.letIn(login.principal)
 	}
 	return err

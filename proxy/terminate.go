@@ -98,10 +98,8 @@ func (s *session) enterAs(user config.User, login attempt, response *kmsg.SASLAu
 	if err := s.enter(grant{way: byPassword, user: user, account: g.accounts.Named(user.Account)}, login); err != nil {
 		return err
 	}
-	s.login, s.loggedIn, s.expiresAt = nil, true, time.Time{}
-	if lifetime := time.Duration(g.auth.SessionLifetime); lifetime > 0 {
-		s.expiresAt, response.SessionLifetimeMillis = time.Now().Add(lifetime), lifetime.Milliseconds()
-	}
+	response.SessionLifetimeMillis = time.Duration(g.auth.SessionLifetime).Milliseconds()
+	s.loggedInFor(response.SessionLifetimeMillis)
 	return nil
 }
 

@@ -132,6 +132,14 @@ func TestASessionEndsUnlessItsUserLogsInAgain(t *testing.T) {
 	brief.wantShut(w)
 }
 
+func TestPromise6NoMoreRightsThanTheBrokerGives_NoWorkOnceTheBrokersSessionIsOver(t *testing.T) {
+	b := newBed(t, "", withUsers(kfake.BrokerConfigs(map[string]string{"connections.max.reauth.ms": "1"}))...)
+	w := b.wire().login("alice")
+	time.Sleep(2 * time.Millisecond)
+	b.wantShut(w)
+	b.wantLogged("within its session's lifetime")
+}
+
 func TestASidecarLendsItsAccountAndRenewsItAmongPipelinedRequests(t *testing.T) {
 	b, _ := newGuardedBed(t, "auth: {anonymous: writer}", kfake.BrokerConfigs(map[string]string{"connections.max.reauth.ms": "2000"}))
 	var logins atomic.Int32
