@@ -74,7 +74,9 @@ func (s *session) admit() error {
 		if _, err := s.askMetadata(); err != nil {
 			return err
 		}
-		s.letIn(s.principal)
+		if err := s.servedByBroker(); err != nil {
+			return err
+		}
 	}
 	if s.node == protocol.AnyBroker {
 		return nil
