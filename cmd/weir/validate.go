@@ -61,7 +61,7 @@ func validateCommand() *cobra.Command {
 	flags.StringVar(&v.key, "key", "", "the records' key, or @FILE; default null")
 	flags.StringArrayVar(&v.headers, "header", nil, "a header, as `NAME=VALUE` or NAME=@FILE; may be repeated")
 	flags.StringVar(&v.principal, "principal", "", "the producer's `name`; default any that is allowed")
-	flags.BoolVar(&v.lines, "lines", false, "take each line that is not empty as a value")
+	flags.BoolVar(&v.lines, "lines", false, "take each line that is not blank as a value")
 	flags.BoolVar(&v.asJSON, "json", false, "print a line of JSON for each value")
 	_ = command.MarkFlagRequired("topic") // the flag exists
 	return command
@@ -133,6 +133,9 @@ func (v *validation) run(record kgo.Record, files []string) error {
 		if err != nil {
 			return err
 		}
+		if v.lines && len(bytes.TrimSpace(content)) == 0 {
+			return usagef("%q has no line to judge", file)
+		}
 		for name, value := range v.values(file, content) {
 			record.Value = value
 			if err := v.judge(contracts.Policy, name, record); err != nil {
@@ -153,9 +156,9 @@ func (v *validation) values(file string, content []byte) iter.Seq2[string, []byt
 			return
 		}
 		number := 0
-		for line := range bytes.Lines(content) {
+		for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
 			number++
-			if line = bytes.TrimRight(line, "\r\n"); len(line) > 0 && !yield(fmt.Sprintf("%s:%d", file, number), line) {
+			if line = bytes.TrimRight(line, "\r\n"); len(bytes.TrimSpace(line)) > 0 && !yield(fmt.Sprintf("%s:%d", file, number), line) {
 				return
 			}
 		}
