@@ -41,6 +41,9 @@ func (s *source) readJSON() error {
 func (s *source) readJSONValue(tokens *json.Decoder) (*yaml.Node, error) {
 	node := &yaml.Node{Kind: yaml.ScalarNode}
 	s.offsets[node] = len(s.text) - len(strings.TrimLeft(s.text[tokens.InputOffset():], blanks+",:"))
+	if s.maxValues > 0 && len(s.offsets) > s.maxValues {
+		return nil, fmt.Errorf("it has more than %d keys and values; use weir inject for it", s.maxValues)
+	}
 	token, err := tokens.Token()
 	switch token := token.(type) {
 	case string:

@@ -242,6 +242,7 @@ func TestRefusals(t *testing.T) {
 	for text, want := range refusals {
 		refused(text, want)
 	}
+	refused(annotated("weir/secrets: a b c d e f g h i j k l m n o p q", oneApp), "more than 16 names")
 	refused(strings.Repeat("#", maxManifestBytes+1), "larger than 32 MiB")
 }
 

@@ -15,7 +15,10 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-const annotationPrefix = "weir/"
+const (
+	annotationPrefix = "weir/"
+	maxListItems     = 16
+)
 
 // Options say what the sidecar gets. A pod's annotations outrank them.
 type Options struct {
@@ -70,6 +73,9 @@ func (f form) list(into *[]string) func(string) error {
 		for _, item := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 			if !slices.Contains(*into, item) {
 				*into = append(*into, item)
+			}
+			if len(*into) > maxListItems {
+				return fmt.Errorf("more than %d names; give fewer", maxListItems)
 			}
 		}
 		return f.check(*into...)

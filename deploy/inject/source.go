@@ -33,6 +33,7 @@ type source struct {
 	documents []*yaml.Node
 	lines     []int              // where each starts
 	offsets   map[*yaml.Node]int // for JSON
+	maxValues int                // for JSON; 0 for no limit
 	newline   string
 	step      string // of indentation
 }

@@ -3,14 +3,20 @@ package inject
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// An API server takes objects of 3 MiB at most.
-const maxReviewBytes = 4 << 20
+const (
+	// An API server takes objects of 3 MiB at most.
+	maxReviewBytes = 4 << 20
+	// A value takes a hundred times more memory than text. A large pod has a few thousand.
+	maxPodValues = 50_000
+)
 
 // review is the part of an admission.k8s.io/v1 AdmissionReview that weir uses.
 type review struct {
@@ -42,6 +48,12 @@ type status struct {
 
 // Webhook is a mutating admission webhook for pods that have an annotation of weir's.
 func Webhook(options Options, logger *slog.Logger) http.Handler {
+	var oneAtATime sync.Mutex // bounds memory; a pod takes too little time for it to matter
+	admit := func(asked *request, answer *response) error {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		return options.admit(asked, answer)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var asked review
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxReviewBytes)).Decode(&asked)
@@ -54,7 +66,7 @@ func Webhook(options Options, logger *slog.Logger) http.Handler {
 			return
 		}
 		answer := &response{UID: asked.Request.UID, Allowed: true}
-		if err := options.admit(asked.Request, answer); err != nil {
+		if err := admit(asked.Request, answer); err != nil {
 			answer.Allowed, answer.Status = false, &status{http.StatusBadRequest, err.Error()}
 			logger.Warn("refused a pod", "namespace", asked.Request.Namespace, "reason", err)
 		} else if answer.Patch != nil {
@@ -71,8 +83,11 @@ func (o Options) admit(asked *request, answer *response) error {
 	if asked.Operation != "CREATE" || asked.Kind.Group != "" || asked.Kind.Kind != "Pod" {
 		return nil
 	}
-	object := &source{text: string(asked.Object)}
-	if err := object.readJSON(); err != nil || len(object.documents) != 1 {
+	object := &source{text: string(asked.Object), maxValues: maxPodValues}
+	if err := object.readJSON(); err != nil {
+		return fmt.Errorf("cannot read the pod: %w", err)
+	}
+	if len(object.documents) != 1 {
 		return errors.New("the review holds no pod")
 	}
 	pod := place{node: object.documents[0]}

@@ -74,6 +74,13 @@ func TestWebhookRefusesWhatIsNoReview(t *testing.T) {
 	}
 }
 
+func TestPromise8Bounded_TheWebhookRefusesAHugePod(t *testing.T) {
+	body := reviewOf("CREATE", asksForWeir, appInJSON+`, "more": [`+strings.Repeat("0,", maxPodValues)+`0]`)
+	if got := post(body).Body.String(); !strings.Contains(got, `"allowed":false`) || !strings.Contains(got, "more than 50000") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func FuzzWebhook(f *testing.F) {
 	f.Add(reviewOf("CREATE", asksForWeir, appInJSON))
 	f.Fuzz(func(t *testing.T, body string) {

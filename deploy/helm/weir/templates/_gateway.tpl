@@ -2,7 +2,7 @@
 {{- define "weir.config" -}}
 {{- $gateway := .Values.gateway -}}
 {{- $config := deepCopy $gateway.config -}}
-{{- if not (dig "upstream" "bootstrap" "" $config) -}}
+{{- if not ($config.upstream).bootstrap -}}
 {{- fail "set gateway.config.upstream.bootstrap to your brokers, or set gateway.enabled to false" -}}
 {{- end -}}
 {{- if or (hasKey $config "admin") (hasKey $config "drain") -}}
