@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -67,33 +68,44 @@ func rowFormats() map[string]orderFormat {
 	}
 }
 
-// BenchmarkRules judges uncompressed batches of 1 KB records. Compare each rule with "none".
+// BenchmarkRules judges uncompressed batches of 1 KB records, with a rule and without it in turn.
+// It reports the quickest pass of each, which a busy machine disturbs least.
 func BenchmarkRules(b *testing.B) {
 	run := func(name, contract string, format orderFormat) {
 		b.Run(name, func(b *testing.B) {
-			topic := newRuledTopic(b, contract)
-			batch := ruledBatch(topic, format)
-			b.SetBytes(int64(len(batch)))
-			b.ReportAllocs()
+			topics := [2]*ruledTopic{newRuledTopic(b, ""), newRuledTopic(b, contract)}
+			plain := format
+			plain.schema.SchemaRuleSet = nil
+			batches := [2][]byte{ruledBatch(topics[0], plain), ruledBatch(topics[1], format)}
+			best := [2]time.Duration{time.Hour, time.Hour}
 			for b.Loop() {
-				topic.pass(batch)
+				for i, topic := range topics {
+					start := time.Now()
+					topic.pass(batches[i])
+					best[i] = min(best[i], time.Since(start))
+				}
 			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/recordsPerBenchBatch, "ns/record")
+			b.ReportMetric(float64(best[0])/recordsPerBenchBatch, "ns/record-without")
+			b.ReportMetric(float64(best[1])/recordsPerBenchBatch, "ns/record-with")
+			b.ReportMetric(100*float64(best[0])/float64(best[1]), "%-left")
 		})
 	}
 	rows := rowFormats()
 	for _, name := range []string{"avro", "protobuf", "json"} {
 		format := orderFormats[name]
-		run(name+"/none", "", format)
 		run(name+"/amount", oneRule(`message.amount > 0.0`), format)
 		run(name+"/nested", oneRule(`size(message.customer.address.postcode) == 5`), format)
 		run(name+"/two-fields", oneRule(`message.customer.id < message.placed_at`), format)
+		run(name+"/one-of", oneRule(`message.status in ["PLACED", "PAID", "SHIPPED", "CANCELLED"]`), format)
+		run(name+"/arithmetic", oneRule(`double(message.amount) * 1.21 < 1e9`), format)
+		run(name+"/has", oneRule(`has(message.customer.email)`), format)
+		run(name+"/map-key", oneRule(`message.attributes.channel != ""`), format)
+		run(name+"/list-size", oneRule(`size(message.lines) > 0`), format)
 		run(name+"/every-line", oneRule(`message.lines.all(l, l.qty > 0)`), format)
 		run(name+"/cards", oneRule(`!message.containsCardNumber()`), format)
 		run(name+"/words", oneRule(`!message.containsWord(["secret", "classified", "do not share"])`), format)
 		run(name+"/schema-cel", "", format.with(condition("CEL", `message.amount > 0.0`)))
 		run(name+"/schema-field", "", format.with(condition("CEL_FIELD", `name == "amount" ; value > 0.0`)))
-		run(name+"-row/none", "", rows[name+"-row"])
 		run(name+"-row/amount", oneRule(`message.amount > 0.0`), rows[name+"-row"])
 	}
 }

@@ -144,6 +144,9 @@ func (c *Checker) walk(bound *binding, data []byte, s *Scratch) (fault *payload.
 	switch {
 	case schema.json != nil:
 		return schema.json.CheckToRead(data, c.MaxDepth, &s.json, reader)
+	case schema.protobuf != nil && reader != nil:
+		decoded.message, fault = bound.message.MatchToRead(data, c.protobufOptions(), &s.protobuf, &decoded.watch)
+		return fault
 	case schema.protobuf != nil:
 		decoded.message, fault = bound.message.Match(data, c.protobufOptions(), &s.protobuf)
 		return fault

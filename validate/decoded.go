@@ -12,6 +12,7 @@ import (
 type decoded struct {
 	schema  *Schema
 	message *protobuf.Message
+	watch   protobuf.Watch
 	data    []byte
 	bare    bool // data is an Avro schema's bytes, with no length in front
 	reader  payload.Reader
@@ -28,6 +29,7 @@ func (s *Scratch) decoded(part Part) *decoded {
 func (d *decoded) begin(schema *Schema, data []byte) {
 	d.schema, d.data, d.bare = schema, data, false
 	d.reader.Reset()
+	d.watch.Forget()
 }
 
 func (d *decoded) root() payload.Value {
@@ -41,7 +43,7 @@ func (d *decoded) root() payload.Value {
 	case d.schema.json != nil:
 		return jsonschema.Value(d.data, &d.reader)
 	}
-	return d.schema.protobuf.Value(d.message, d.data)
+	return d.watch.Value(d.schema.protobuf, d.message, d.data)
 }
 
 // FieldIsNull is the one problem of Field that a schema may allow.
@@ -67,6 +69,7 @@ func (s *Scratch) Field(part Part, path []string) (content []byte, isText bool, 
 // With none, the field is hidden from them.
 func (s *Scratch) Reveal(part Part, path []string, plaintext []byte) {
 	decoded := s.decoded(part)
+	decoded.reader.KeepPlaces()
 	if sealed, problem := decoded.find(path); problem == "" {
 		opened := payload.Value{Kind: payload.Bytes, Data: plaintext}
 		if plaintext == nil {

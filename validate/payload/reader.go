@@ -25,6 +25,7 @@ type Reader struct {
 	// Buffer holds what cannot be read in place. It is only appended to.
 	Buffer []byte
 
+	placing     bool
 	substitutes map[uint64]Value // by place
 	cursors     []*cursor
 	depth       int
@@ -41,7 +42,7 @@ func (r *Reader) Reset() {
 	if cap(r.Buffer) > maxKeptBytes || cap(r.Marks) > maxKeptBytes/8 || len(r.substitutes) > 1024 {
 		*r = Reader{}
 	}
-	r.Marks, r.Buffer = r.Marks[:0], r.Buffer[:0]
+	r.Marks, r.Buffer, r.placing = r.Marks[:0], r.Buffer[:0], false
 	if len(r.substitutes) > 0 {
 		clear(r.substitutes)
 	}
@@ -51,7 +52,9 @@ func (r *Reader) Reset() {
 func (r *Reader) Find(in Value, name string) (Value, bool) {
 	r.Left -= EntrySteps
 	value, found := in.Shape.Find(r, in, name)
-	r.settle(&value, under(in.place, maphash.String(seed, name)))
+	if r.placing {
+		r.settle(&value, under(in.place, maphash.String(seed, name)))
+	}
 	return value, found
 }
 
@@ -92,9 +95,11 @@ func (r *Reader) advance(at *cursor) bool {
 		return false
 	}
 	r.Left -= EntrySteps + (at.Pos-from)/SkippedPerStep
-	if at.in.Kind == List {
+	switch {
+	case !r.placing:
+	case at.in.Kind == List:
 		r.settle(&at.Value, at.in.place)
-	} else {
+	default:
 		r.settle(&at.Value, under(at.in.place, maphash.Bytes(seed, at.Key.Data)))
 	}
 	return true
@@ -113,6 +118,9 @@ func (r *Reader) settle(value *Value, place uint64) {
 	}
 	value.place = place
 }
+
+// KeepPlaces must come before the reading of any value for which there will be a substitute.
+func (r *Reader) KeepPlaces() { r.placing = true }
 
 // Substitute makes the reader give another value in the place of one that it gave.
 func (r *Reader) Substitute(original, with Value) {

@@ -22,6 +22,7 @@ type Options struct {
 // Scratch is the memory that checks reuse. The zero value is ready; it serves one goroutine at a time.
 type Scratch struct {
 	options   Options
+	watch     *Watch
 	frames    []frame
 	seen      []uint64 // a bit for each required field of each message that is open
 	lastFound int      // writers keep to the order of the numbers, so a search tries the field after this one first
@@ -94,7 +95,7 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 			next = step(m.steps[tag])
 		}
 		if next.op() <= opRequired {
-			next = s.decide(m, tag, next)
+			next = s.decide(m, tag, tagAt, next)
 		} else if next.op() <= opFixed32 { // a number, which may well begin a run
 			if passed := passPlain(m.steps, data, tagAt); passed > tagAt {
 				pos = passed
@@ -192,7 +193,10 @@ func (s *Scratch) walk(m *Message, data []byte) *payload.Fault {
 }
 
 // decide is for a tag that is not in the table, or whose field is required.
-func (s *Scratch) decide(m *Message, tag uint64, next step) step {
+func (s *Scratch) decide(m *Message, tag uint64, tagAt int, next step) step {
+	if w := s.watch; w != nil && m == &w.copy {
+		w.note(int32(tag>>3), tagAt)
+	}
 	if next.op() == opLookUp {
 		next = m.lookUp(tag, s.lastFound+1, s.options.AllowUnknownFields)
 		s.lastFound = next.field()

@@ -6,11 +6,6 @@ import (
 	"weir/validate/payload"
 )
 
-// Value returns what data holds, which has passed as one of the program's messages.
-func (p *Program) Value(m *Message, data []byte) payload.Value {
-	return p.reading().messages[m.serial].value(data)
-}
-
 func (m *Message) value(data []byte) payload.Value {
 	return payload.Value{Kind: payload.Message, Data: data, Shape: messageShape{m}}
 }

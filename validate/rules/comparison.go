@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"unicode/utf8"
@@ -15,34 +16,71 @@ import (
 	"weir/validate/payload"
 )
 
-// comparison is the commonest test, of a field or its size against a constant. The library allocates for each
-// value that it takes, so where the two are plainly of one kind they are compared in place. All else goes to the library.
+// comparison is the commonest test: of fields, their sizes and constants. The library allocates for each value
+// that it takes, so where the two sides are plainly of one kind they are compared in place. All else goes to the library.
 type comparison struct {
 	interpreter.InterpretableV2
-	path     *path
+	left    term
+	right   []term        // several for "in", of which any may be equal
+	results [3]types.Bool // if the left is less, equal, greater
+}
+
+type term struct {
+	path     *path // nil for a constant
 	ofSize   bool
-	constant ref.Val
-	results  [3]types.Bool // if the field is less, equal, greater
+	constant payload.Value
 }
 
 var comparisons = map[string][3]types.Bool{
 	operators.Less: {true, false, false}, operators.LessEquals: {true, true, false}, operators.Equals: {false, true, false},
 	operators.Greater: {false, false, true}, operators.GreaterEquals: {false, true, true}, operators.NotEquals: {true, false, true},
+	operators.In: {false, true, false},
 }
+
+// A longer list is quicker as the library's set.
+const longestPlainList = 16
 
 func (p *plan) comparison(function string, operands []ast.Expr) *comparison {
 	results, compares := comparisons[function]
-	if !compares || operands[1].Kind() != ast.LiteralKind {
+	if !compares {
 		return nil
 	}
-	c, field := &comparison{constant: operands[1].AsLiteral(), results: results}, operands[0]
-	if field.Kind() == ast.CallKind && field.AsCall().FunctionName() == overloads.Size {
-		c.ofSize, field = true, operandsOf(field.AsCall())[0]
+	if list := operands[1]; function == operators.In {
+		if list.Kind() != ast.ListKind || !isConstant(list) || list.AsList().Size() == 0 || list.AsList().Size() > longestPlainList {
+			return nil
+		}
+		operands = append(operands[:1:1], list.AsList().Elements()...)
 	}
-	if c.path = p.pathOf(field); c.path == nil {
-		return nil
+	terms := make([]term, len(operands))
+	for i, operand := range operands {
+		if terms[i], compares = p.termOf(operand); !compares {
+			return nil
+		}
 	}
-	return c
+	return &comparison{left: terms[0], right: terms[1:], results: results}
+}
+
+func (p *plan) termOf(e ast.Expr) (t term, plain bool) {
+	if e.Kind() != ast.LiteralKind {
+		if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == overloads.Size {
+			t.ofSize, e = true, operandsOf(e.AsCall())[0]
+		}
+		t.path = p.pathOf(e)
+		return t, t.path != nil
+	}
+	switch constant := e.AsLiteral().(type) {
+	case types.String:
+		t.constant = payload.Value{Kind: payload.String, Data: []byte(constant)}
+	case types.Int:
+		t.constant = payload.IntValue(int64(constant), false)
+	case types.Double:
+		t.constant = payload.DoubleValue(float64(constant), false)
+	case types.Bool:
+		if t.constant.Kind = payload.Bool; constant {
+			t.constant.Number = 1
+		}
+	}
+	return t, t.constant.Kind != payload.Null
 }
 
 func (c *comparison) Eval(vars interpreter.Activation) ref.Val {
@@ -51,22 +89,40 @@ func (c *comparison) Eval(vars interpreter.Activation) ref.Val {
 
 func (c *comparison) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	m := machineOf(frame)
-	in, found := c.path.follow(m, frame)
-	if found && c.ofSize {
-		in.Value, found = m.sizeOf(&in)
-	}
-	if !m.spend(0) {
-		return overBudget()
-	}
-	if found {
-		if order, plain := compare(m.simplified(in.Value), c.constant); plain {
-			return c.results[order+1]
+	var left, right Input
+	plain, result := c.left.read(m, frame, &left), types.False
+	for i := 0; plain && i < len(c.right) && !bool(result); i++ {
+		if plain = c.right[i].read(m, frame, &right); plain {
+			var order int
+			order, plain = compare(&left.Value, &right.Value)
+			result = c.results[order+1]
 		}
+	}
+	switch {
+	case !m.spend(len(left.Value.Data) / payload.SkippedPerStep):
+		return overBudget()
+	case plain:
+		return result
 	}
 	return c.InterpretableV2.Exec(frame)
 }
 
-func (m *Machine) sizeOf(in *Input) (_ payload.Value, plain bool) {
+func (t *term) read(m *Machine, frame *interpreter.ExecutionFrame, into *Input) (plain bool) {
+	switch {
+	case t.path == nil:
+		into.Value = t.constant
+	case !t.path.follow(m, frame, into):
+		return false
+	case t.ofSize:
+		return m.measure(into)
+	default:
+		m.simplify(&into.Value)
+	}
+	return true
+}
+
+// measure puts a value's size in its place.
+func (m *Machine) measure(in *Input) (plain bool) {
 	size := 0
 	switch in.Value.Kind {
 	case payload.String:
@@ -79,50 +135,32 @@ func (m *Machine) sizeOf(in *Input) (_ payload.Value, plain bool) {
 			size++
 		}
 	default:
-		return payload.Value{}, false
+		return false
 	}
-	return payload.IntValue(int64(size), false), true
+	in.Value = payload.IntValue(int64(size), false)
+	return true
 }
 
-// A double holds every integer up to this exactly.
-const maxExact = 1 << 53
-
-func compare(value payload.Value, constant ref.Val) (order int, plain bool) {
-	switch constant := constant.(type) {
-	case types.String:
-		if string(value.Data) < string(constant) {
-			order = -1
-		} else if string(value.Data) != string(constant) {
-			order = 1
-		}
-		return order, value.Kind == payload.String
-	case types.Bool:
-		if constant {
-			order = 1
-		}
-		return int(value.Number&1) - order, value.Kind == payload.Bool
-	case types.Int:
-		if value.Kind == payload.Int {
-			return cmp.Compare(int64(value.Number), int64(constant)), true
-		}
-		order, plain = compareAsDouble(value, float64(constant))
-		return order, plain && -maxExact <= constant && constant <= maxExact
-	case types.Double:
-		return compareAsDouble(value, float64(constant))
+func compare(a, b *payload.Value) (order int, plain bool) {
+	switch {
+	case a.Kind != b.Kind:
+	case a.Kind == payload.String:
+		return bytes.Compare(a.Data, b.Data), true
+	case a.Kind == payload.Int, a.Kind == payload.Bool:
+		return cmp.Compare(int64(a.Number), int64(b.Number)), true
 	}
-	return 0, false
+	x, y := exactDouble(a), exactDouble(b)
+	return cmp.Compare(x, y), !math.IsNaN(x) && !math.IsNaN(y)
 }
 
-func compareAsDouble(value payload.Value, constant float64) (order int, plain bool) {
-	var number float64
-	switch whole := int64(value.Number); value.Kind {
-	case payload.Double:
-		number = math.Float64frombits(value.Number)
-		plain = !math.IsNaN(number)
-	case payload.Int:
-		number, plain = float64(whole), -maxExact <= whole && whole <= maxExact
-	case payload.Uint:
-		number, plain = float64(whole), value.Number <= maxExact
+// exactDouble is NaN for all but a number that a double holds exactly.
+func exactDouble(value *payload.Value) float64 {
+	const maxExact = 1 << 53
+	switch whole := int64(value.Number); {
+	case value.Kind == payload.Double:
+		return math.Float64frombits(value.Number)
+	case value.Kind == payload.Int && -maxExact <= whole && whole <= maxExact, value.Kind == payload.Uint && value.Number <= maxExact:
+		return float64(whole)
 	}
-	return cmp.Compare(number, constant), plain
+	return math.NaN()
 }

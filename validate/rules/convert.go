@@ -15,8 +15,8 @@ import (
 // unknown spreads through an expression as an error does, and CEL's logic gives a result wherever it makes no difference.
 var unknown = types.NewUnknown(0, nil)
 
-// simplified gives the kinds that CEL lacks as ones that it has.
-func (m *Machine) simplified(value payload.Value) payload.Value {
+// simplify turns the kinds that CEL lacks into ones that it has.
+func (m *Machine) simplify(value *payload.Value) {
 	switch value.Kind {
 	case payload.Symbol:
 		value.Kind = payload.String
@@ -28,10 +28,9 @@ func (m *Machine) simplified(value payload.Value) payload.Value {
 		}
 	case payload.Decimal:
 		if value.Kind = payload.Bytes; !m.asConfluent {
-			return payload.DoubleValue(m.nearestDouble(value.Data, int(value.Number)), false)
+			*value = payload.DoubleValue(m.nearestDouble(value.Data, int(value.Number)), false)
 		}
 	}
-	return value
 }
 
 // nearestDouble takes an unscaled decimal, which is a big-endian integer in two's complement.
@@ -60,7 +59,7 @@ func (m *Machine) nearestDouble(unscaled []byte, scale int) float64 {
 }
 
 func (m *Machine) toCEL(r *payload.Reader, value payload.Value) ref.Val {
-	if value = m.simplified(value); !value.IsContainer() && !m.spend(len(value.Data)*stepsPerBuiltByte) {
+	if m.simplify(&value); !value.IsContainer() && !m.spend(len(value.Data)*stepsPerBuiltByte) {
 		return overBudget()
 	}
 	switch value.Kind {

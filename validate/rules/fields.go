@@ -51,6 +51,9 @@ type fieldFacts struct {
 func (m *Machine) walk(set *RuleSet, rule *schemaRule, purpose purpose, source Payload) *Failure {
 	w := &m.fields
 	w.machine, w.set, w.rule, w.purpose, w.in, w.failure = m, set, rule, purpose, m.Message, nil
+	if purpose != testField {
+		w.in.Reader.KeepPlaces()
+	}
 	source.Leaves(w.in.Value, w)
 	if m.Message = w.in; !m.spend(0) {
 		return rule.failure("%s", TooCostly)

@@ -35,6 +35,9 @@ func (m *Machine) newObject(r *payload.Reader, value payload.Value) *object {
 	return o
 }
 
+// A view is a value that lies in the record.
+type view interface{ input() Input }
+
 func (o *object) input() Input { return Input{Value: o.value, Reader: o.reader} }
 
 func (o *object) decoded() traits.Mapper {

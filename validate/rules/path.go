@@ -46,27 +46,28 @@ func (p *plan) pathOf(e ast.Expr) *path {
 }
 
 // follow gives up on whatever is out of the ordinary, such as an absent field, and leaves that to the library.
-func (p *path) follow(m *Machine, frame *interpreter.ExecutionFrame) (in Input, found bool) {
+func (p *path) follow(m *Machine, frame *interpreter.ExecutionFrame, in *Input) (found bool) {
 	if p.local == "" {
-		in, found = m.input(p.global)
-	} else if local, _ := frame.ResolveName(p.local); local != nil {
-		var view interface{ input() Input }
-		if view, found = local.(interface{ input() Input }); found {
-			in = view.input()
+		*in, found = m.input(p.global)
+	} else {
+		local, _ := frame.ResolveName(p.local)
+		var container view
+		if container, found = local.(view); found {
+			*in = container.input()
 		}
 	}
 	if !found || in.Undecodable {
-		return in, false
+		return false
 	}
 	for _, name := range p.names {
 		if !in.Value.IsContainer() || in.Value.Kind == payload.List || isWellKnown(&in.Value) {
-			return in, false
+			return false
 		}
 		if in.Value, found = in.Reader.Find(in.Value, name); !found {
-			return in, false
+			return false
 		}
 	}
-	return in, !isWellKnown(&in.Value)
+	return !isWellKnown(&in.Value)
 }
 
 const wellKnownPrefix = "google.protobuf."

@@ -31,7 +31,7 @@ func (p *predicate) Eval(vars interpreter.Activation) ref.Val {
 func (p *predicate) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	m := machineOf(frame)
 	if p.path != nil {
-		if in, found := p.path.follow(m, frame); found && (in.Value.Kind == payload.String || p.deep && in.Value.IsContainer()) {
+		if in := (Input{}); p.path.follow(m, frame, &in) && (in.Value.Kind == payload.String || p.deep && in.Value.IsContainer()) {
 			return types.Bool(p.inPayload(m, in.Reader, &in.Value))
 		}
 	}
@@ -75,7 +75,7 @@ func (p *predicate) inValue(m *Machine, value ref.Val) bool {
 		return p.numbers && value > 0 && p.holds(m.digitsOf(uint64(value)))
 	case types.Uint:
 		return p.numbers && p.holds(m.digitsOf(uint64(value)))
-	case interface{ input() Input }:
+	case view:
 		in := value.input()
 		return p.inPayload(m, in.Reader, &in.Value)
 	case traits.Iterable:

@@ -32,16 +32,23 @@ const shortestCard, longestCard = 13, 19
 // HasCardNumber reports whether the text holds a payment card's number: an issuer's prefix and length,
 // and a right check digit. The digits are in one run, or in the usual groups with spaces or hyphens between.
 func HasCardNumber(text []byte) bool {
-	for start := 0; start+shortestCard <= len(text); start++ {
-		if !isDigit(text[start]) {
+	// Every card starts with four digits, so every fourth byte is enough to look at.
+	for pos := 3; pos < len(text); pos += 4 {
+		if !isDigit(text[pos]) {
 			continue
 		}
-		end := digitsEnd(text, start)
+		start, end := pos, digitsEnd(text, pos)
+		for start > 0 && isDigit(text[start-1]) {
+			start--
+		}
+		if start+shortestCard > len(text) {
+			return false
+		}
 		if end-start >= shortestCard && isCard(text[start:end]) && !isPartOfNumber(text, start, end) ||
 			end-start == 4 && startsGroupedCard(text, start) {
 			return true
 		}
-		start = end
+		pos = end
 	}
 	return false
 }

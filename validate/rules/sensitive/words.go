@@ -34,7 +34,7 @@ func NewWords(phrases []string) (*Words, error) {
 				continue
 			}
 			if count == 0 && fold(r) < utf8.RuneSelf {
-				w.starts[fold(r)] = true
+				w.starts[fold(r)], w.starts[unicode.ToUpper(fold(r))] = true, true
 			}
 			if apart && count > 0 {
 				at = at.add(gap)
@@ -64,8 +64,12 @@ func (w *Words) In(text []byte) bool {
 	var check binaryCheck
 	previous := rune(gap)
 	for pos := 0; pos < len(text); {
+		if c := text[pos]; c < utf8.RuneSelf && !w.starts[c] {
+			pos, previous = pos+1, rune(c)
+			continue
+		}
 		r, size := utf8.DecodeRune(text[pos:])
-		if (r >= utf8.RuneSelf || w.starts[fold(r)]) && isInWord(r) && !joins(previous, r) {
+		if isInWord(r) && !joins(previous, r) {
 			if length := w.root.longest(text[pos:]); length >= shortestWordInBinary || length > 0 && !check.isBinary(text) {
 				return true
 			}
