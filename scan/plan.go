@@ -105,10 +105,8 @@ func matching(all kadm.TopicDetails, globs []config.Glob) ([]string, error) {
 }
 
 func (p *Plan) addTopic(details kadm.TopicDetail, bounds *bounds) {
-	contract := *p.options.Policy.Contract(details.Topic)
-	// Judged like this, a record has a weaker action only from a rule that has one of its own.
-	contract.OnFetch = config.Reject
-	t := &topic{id: details.ID, contract: &contract, report: &Topic{Topic: details.Topic, Contract: contract.Name, Action: contract.Action}}
+	contract := p.options.Policy.Contract(details.Topic).AsEnforced()
+	t := &topic{id: details.ID, contract: contract, report: &Topic{Topic: details.Topic, Contract: contract.Name, Action: contract.Action}}
 	p.topics = append(p.topics, t)
 	if details.Err != nil {
 		t.report.problem(details.Err.Error())

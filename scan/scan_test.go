@@ -174,6 +174,19 @@ func TestAStoredRecordIsJudgedByWhatItIs(t *testing.T) {
 	}
 }
 
+func TestARuleOnTrialIsCountedApartAndHidesNoOther(t *testing.T) {
+	b := newBed(t)
+	b.contracts = `topics: [{match: orders, on_violation: audit, rules: [
+  {name: on-trial, cel: "size(message.lines) > 1", on_violation: audit}, {name: firm, cel: "size(message.lines) > 0"}]}]`
+	made := b.records(0, "...")
+	made[0].Value = specimen.Framed(b.id, []byte{0})
+	b.send(b.client, made)
+	got := b.scan(Options{})
+	if b.want(got, 3, 1); got.Audited != 2 || got.Violations[0].Rule != "on-trial" || got.Violations[1].Rule != "firm" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestKindsAreBoundedAndCountsStayExact(t *testing.T) {
 	var whole Topic
 	for partition := range int32(2) {
