@@ -226,3 +226,10 @@ func TestADeniedAPIIsAnsweredInItsTurnAndNeverForwarded(t *testing.T) {
 		t.Error("a denied Produce was stored")
 	}
 }
+
+func TestAContractTellsApartUsersWhoShareAnAccount(t *testing.T) {
+	k := newKeyring(t)
+	b := newBed(t, k.gateway("auth: {$USERS, anonymous: writer}")+"\ntopics: [{match: orders, producers: {principals: [carol]}}]", withUsers()...)
+	b.wire().login("carol").produce(orders(plain(b.good(1))), nil)
+	b.wire().produce(orders(plain(b.good(2))), invalid)
+}
