@@ -46,7 +46,11 @@ type Change struct {
 	Failed    bool      `json:"failed,omitempty"`
 }
 
-const maxChanges = 1000
+const (
+	maxChanges = 1000
+	// The rarest code may be the gravest, so none is left out.
+	everyCode = 50
+)
 
 // Build verifies and summarises in one reading, in memory that does not grow with the log.
 func Build(sources []audit.Source, checks audit.Checks, filter Filter, top int) (*Report, error) {
@@ -57,7 +61,11 @@ func Build(sources []audit.Source, checks audit.Checks, filter Filter, top int) 
 		return nil, err
 	}
 	for _, table := range r.Tables.all() {
-		table.rank(top)
+		if table == r.Tables.Codes || table == r.Tables.Actions {
+			table.rank(max(top, everyCode))
+		} else {
+			table.rank(top)
+		}
 	}
 	r.trimChanges()
 	slices.Reverse(r.Changes)

@@ -3,17 +3,12 @@ package report
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"weir/audit"
 )
 
 const (
-	// A table that holds more than this forgets its smaller half.
-	tableBytes = 3 << 20
-	rowBytes   = 64
-
 	// A line holds neither of these unescaped.
 	separator  = "\x00"
 	foldedMark = "\x01"
@@ -74,19 +69,12 @@ type Table struct {
 	AtLeast bool `json:"at_least,omitempty"`
 
 	columns []column
-	places  map[string]int
-	counts  []counted
-	bytes   int
+	counter counter
 	key     []byte
 }
 
-type counted struct {
-	key   string
-	count int64
-}
-
 func newTable(title, unit string, columns ...column) *Table {
-	t := &Table{Title: title, Unit: unit, Rows: []Row{}, columns: columns, places: map[string]int{}}
+	t := &Table{Title: title, Unit: unit, Rows: []Row{}, columns: columns}
 	for _, c := range columns {
 		t.Columns = append(t.Columns, c.name)
 	}
@@ -115,41 +103,14 @@ func (t *Table) add(line *audit.Line, count int64) {
 		key = append(append(key, value...), separator...)
 	}
 	t.key = key
-	if place, known := t.places[string(key)]; known {
-		t.counts[place].count += count
-		return
-	}
-	if t.bytes > tableBytes {
-		t.forget()
-	}
-	t.hold(counted{string(key), count})
-}
-
-func (t *Table) hold(c counted) {
-	t.places[c.key], t.counts, t.bytes = len(t.counts), append(t.counts, c), t.bytes+len(c.key)+rowBytes
-}
-
-func (t *Table) forget() {
-	all := t.counts
-	slices.SortFunc(all, func(a, b counted) int { return cmp.Compare(b.count, a.count) })
-	clear(t.places)
-	t.counts, t.bytes, t.AtLeast = all[:0], 0, true
-	for _, c := range all {
-		if t.bytes < tableBytes/2 {
-			t.hold(c)
-		}
-	}
+	t.counter.add(key, count)
 }
 
 func (t *Table) rank(top int) {
-	slices.SortFunc(t.counts, func(a, b counted) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.key, b.key)) })
-	t.Others = t.Total
-	for _, c := range t.counts[:min(top, len(t.counts))] {
-		if c.count <= 0 {
-			break
-		}
+	t.Others, t.AtLeast = t.Total, t.counter.forgot
+	for _, c := range t.counter.top(top) {
 		row := Row{Count: c.count}
-		for _, value := range strings.Split(c.key, separator)[:len(t.columns)] {
+		for _, value := range strings.Split(string(t.counter.keyOf(c)), separator)[:len(t.columns)] {
 			row.Values = append(row.Values, Cell{audit.Text(value).String(), value == foldedMark})
 		}
 		t.Rows, t.Others = append(t.Rows, row), t.Others-c.count
