@@ -1,0 +1,55 @@
+package main
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"weir/audit"
+	"weir/config"
+)
+
+func TestDocsAuditCommandsRun(t *testing.T) {
+	folder := t.TempDir()
+	run := func(page string) (ran int) {
+		for _, block := range readDocPage(t, page).blocks {
+			if block.language != "sh" {
+				continue
+			}
+			shell := exec.Command("sh", "-ec", block.text)
+			shell.Dir = folder
+			if output, err := shell.CombinedOutput(); err != nil {
+				t.Fatalf("%s:%d: %v\n%s", page, block.line, err, output)
+			}
+			ran++
+		}
+		return ran
+	}
+	ran := run("docs/audit.md")
+
+	var collected bytes.Buffer
+	for _, text := range []string{"audit: {key_file: audit.pem, path: audit.jsonl}", "audit: {key_file: audit.pem}"} {
+		settings, err := config.Parse(filepath.Join(folder, "weir.yaml"), text, config.Overrides{NoCluster: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		log, err := audit.Open(audit.Options{Settings: &settings.Audit, Out: &collected, Logger: slog.Default()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := log.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	excerpt := bytes.Join(slices.Collect(bytes.Lines(collected.Bytes()))[2:], nil)
+	if err := os.WriteFile(filepath.Join(folder, "collected.log"), excerpt, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if ran += run("docs/audit-review.md"); ran < 5 {
+		t.Errorf("found only %d commands", ran)
+	}
+}
