@@ -155,6 +155,9 @@ func (v *verifier) finish(c *chain) {
 		v.endOfWriter(c, c.torn || !c.inFiles && !c.Spans[0].Stopped)
 	}
 	if v.Partial {
+		if !c.startKnown {
+			v.note(c.first, MissingStart, "this is an excerpt, without %s", seqs(1, c.FirstSeq-1))
+		}
 		return
 	}
 	if !c.startKnown {

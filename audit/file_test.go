@@ -50,6 +50,20 @@ func TestAMissingFileIsFound(t *testing.T) {
 	wantFindings(t, b.verify(), MissingFile)
 }
 
+func TestRotationDuringVerifyIsNoMissingFile(t *testing.T) {
+	b := newBed(t)
+	b.Rotate.Size = 1024
+	b.run(4)
+	sources, err := Find([]string{b.path})
+	must(t, err)
+	b.run(8)
+	proof, err := Verify(sources, Checks{})
+	must(t, err)
+	if wantFindings(t, proof); proof.Files != len(b.rotated())+1 || proof.Files < len(sources)+2 {
+		t.Errorf("read %d files, having listed %d", proof.Files, len(sources))
+	}
+}
+
 func TestLinesCutFromALiveFileAreFound(t *testing.T) {
 	b := newBed(t)
 	log := b.open(Options{})

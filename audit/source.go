@@ -1,22 +1,12 @@
 package audit
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -29,6 +19,7 @@ type Source struct {
 	Path  string
 	Size  int64
 	first firstLine
+	info  os.FileInfo
 }
 
 // firstLine is where a file stands in its chain. It is zero for a file with no line of weir's.
@@ -63,7 +54,7 @@ func Find(paths []string) ([]Source, error) {
 				continue
 			}
 			seen[absolute] = true
-			source := Source{Path: name, Size: info.Size()}
+			source := Source{Path: name, Size: info.Size(), info: info}
 			// A pipe can be read only once.
 			if info.Mode().IsRegular() {
 				if source.first, err = readFirstLine(name); err != nil {
@@ -103,6 +94,28 @@ func expand(path string) (names []string, inFolder bool, err error) {
 	return slices.Concat(zipped, plain, []string{path}), false, cmp.Or(err, zippedErr)
 }
 
+// rotatedSince lists the files from the one that Find saw as current, up to the one that is open now.
+func rotatedSince(source Source, open *os.File) ([]string, error) {
+	if source.first.log == "" || isRotated(source.Path) {
+		return nil, nil
+	}
+	names, err := rotatedFiles(source.Path)
+	start := slices.Index(names, filepath.Clean(rotatedName(source.Path, source.first)))
+	if err != nil || start < 0 {
+		return nil, err
+	}
+	now, err := open.Stat()
+	if err != nil || os.SameFile(now, source.info) {
+		return nil, err
+	}
+	for i, name := range names[start:] {
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, now) {
+			return names[start : start+i], nil
+		}
+	}
+	return names[start:], nil
+}
+
 func readFirstLine(path string) (first firstLine, err error) {
 	const maxForeignLines = 10_000
 	file, err := os.Open(path)
@@ -118,51 +131,6 @@ func readFirstLine(path string) (first firstLine, err error) {
 		return first.seq == 0 && number < maxForeignLines
 	})
 	return first, err
-}
-
-// eachLine lends out each line without its line break, until visit returns false. An overlong line comes in pieces.
-func eachLine(path string, in io.Reader, visit func(text []byte, number int, ended bool) bool) error {
-	if strings.HasSuffix(path, gzipSuffix) {
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		in = unzipped
-	}
-	lines := bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(in, maxLine), unicode.BOMOverride(transform.Nop)), maxLine)
-	for number := 1; ; {
-		text, err := lines.ReadSlice('\n')
-		atEnd := errors.Is(err, io.EOF)
-		if err != nil && !atEnd && !errors.Is(err, bufio.ErrBufferFull) {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if text = bytes.TrimSpace(text); len(text) > 0 && !visit(text, number, !atEnd) || atEnd {
-			return nil
-		}
-		if err == nil {
-			number++
-		}
-	}
-}
-
-// unwrap takes a line out of what a log collector put around it: a prefix, or a JSON object.
-// It returns nil if the text holds nothing of weir's.
-func unwrap(text []byte) (inner []byte, wrapped bool) {
-	if start := bytes.LastIndex(text, []byte(lineOpening+"1,")); start >= 0 {
-		return text[start:], start > 0
-	}
-	if bytes.HasPrefix(text, []byte(lineOpening)) && bytes.Contains(text, []byte(hashField)) {
-		return text, false // of another version
-	}
-	var object struct{ Log, Message, Line, Body, TextPayload string }
-	if text[0] == '{' {
-		_ = json.Unmarshal(text, &object) // a field of another type leaves the rest filled in
-	}
-	held := strings.TrimSpace(cmp.Or(object.Log, object.Message, object.Line, object.Body, object.TextPayload))
-	if !strings.HasPrefix(held, lineOpening) {
-		return nil, true
-	}
-	return []byte(held), true
 }
 
 // HoldsLog tells whether a path is a file with audit events in it.

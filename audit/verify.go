@@ -62,9 +62,9 @@ type reading struct {
 func Verify(sources []Source, checks Checks) (*Proof, error) {
 	v := &verifier{Checks: checks, chains: map[string]*chain{}}
 	v.Heads = slices.Clone(v.Heads)
-	v.Proof = Proof{Files: len(sources), SignaturesChecked: len(checks.Keys) > 0, Chains: []*Chain{}, Findings: []*Finding{}, Notes: []*Finding{}}
+	v.Proof = Proof{SignaturesChecked: len(checks.Keys) > 0, Chains: []*Chain{}, Findings: []*Finding{}, Notes: []*Finding{}}
 	for _, source := range sources {
-		if err := v.read(source.Path); err != nil {
+		if err := v.readSource(source); err != nil {
 			return nil, err
 		}
 	}
@@ -81,16 +81,30 @@ func Verify(sources []Source, checks Checks) (*Proof, error) {
 	return &v.Proof, nil
 }
 
-func (v *verifier) read(path string) error {
-	in := io.Reader(os.Stdin)
-	if path != standardInput {
-		file, err := os.Open(path)
-		if err != nil {
+func (v *verifier) readSource(source Source) error {
+	if source.Path == standardInput {
+		return v.read(source.Path, os.Stdin)
+	}
+	file, err := os.Open(source.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// A live log may have rotated since its files were listed, and that must not look like a missing file.
+	late, err := rotatedSince(source, file)
+	if err != nil {
+		return err
+	}
+	for _, path := range late {
+		if err := v.readSource(Source{Path: path}); err != nil {
 			return err
 		}
-		defer file.Close()
-		in = file
 	}
+	return v.read(source.Path, file)
+}
+
+func (v *verifier) read(path string, in io.Reader) error {
+	v.Files++
 	if v.Progress != nil {
 		in = io.TeeReader(in, v.Progress)
 	}
