@@ -55,7 +55,7 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, at Place) error {
 }
 
 func (d *decoder) section(node *yaml.Node, into reflect.Value, at Place) error {
-	if defaults, has := into.Addr().Interface().(interface{ setDefaults() }); has {
+	if defaults, has := reflect.TypeAssert[interface{ setDefaults() }](into.Addr()); has {
 		defaults.setDefaults()
 	}
 	fields := map[string]reflect.Value{}

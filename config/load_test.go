@@ -127,7 +127,7 @@ var wrongFiles = map[string]string{
 	"registry: {username: weir}":                      `registry.url: missing`,
 	"registry: {url: 'r:8081'}":                       `write it with http://`,
 	"registry: {url: 'http://a:s3cret@r'}":            `move them to username and password`,
-	"registry: {url: 'http://r', max_rps: 0}":       `must be more than 0`,
+	"registry: {url: 'http://r', max_rps: 0}":         `must be more than 0`,
 	"registry: {url: 'http://r', tls: {}}":            `has no effect on an http:// URL`,
 	"registry: {url: 'http://r', password: s3cret}":   `registry.username: missing`,
 	"registry: {url: 'http://r', password: [s3cret]}": `expected one value here`,

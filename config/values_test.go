@@ -40,7 +40,7 @@ func TestDurationsAreReadExactlyOrRefused(t *testing.T) {
 
 func TestAddressesAreReadExactlyOrRefused(t *testing.T) {
 	expectReadings(t, map[string]config.HostPort{
-		" kafka:9092 ": {Host: "kafka", Port: 9092}, "[::1]:1": {Host: "::1", Port: 1}, ":19092": {Port: 19092},
+		"\tkafka:9092\n": {Host: "kafka", Port: 9092}, "[::1]:1": {Host: "::1", Port: 1}, ":19092": {Port: 19092},
 		"kafka": {}, "kafka:65536": {}, "PLAINTEXT://kafka:9092": {}, "::1:9092": {},
 	})
 }

@@ -44,7 +44,7 @@ func TestSchemasAndPayloadsAsTheyOccurInTheField(t *testing.T) {
 			map[string]string{"\x00\x0a\x02\x10\x05": "ok", "\x00\x0a\x02\x12\x00": bad + "$.d.month"},
 		},
 		{sr.TypeJSON, jsonCount, map[string]string{
-			`{"n":1} `: "ok", `{"n":1.0}`: "ok", `{"n":"1"}`: bad + "$.n", `{"n":1,"n":2}`: bad, `{"n":1,"\u006e":2}`: bad, `{"n":1}{}`: bad, ``: bad,
+			"{\"n\":1}\n": "ok", `{"n":1.0}`: "ok", `{"n":"1"}`: bad + "$.n", `{"n":1,"n":2}`: bad, `{"n":1,"\u006e":2}`: bad, `{"n":1}{}`: bad, ``: bad,
 		}},
 		{sr.TypeJSON, `{"format":"date"}`, map[string]string{`"2026-05-01"`: "ok", `"May"`: bad}},
 		{sr.TypeJSON, `{"$schema":"https://json-schema.org/draft/2020-12/schema","format":"date"}`, map[string]string{`"May"`: "ok"}},

@@ -1,6 +1,9 @@
 package records
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The snappy library has a fast decoder that also takes S2's extensions, which Kafka's readers
 // do not, and a strict one that is several times slower. This one is strict and fast: the block
@@ -94,7 +97,7 @@ func decodeSnappy(buf []byte, size int) bool {
 // skim decodes short elements until it meets another, or the end. It calls nothing, so its
 // state stays in registers. A damaged block can take it past the end of the output, which its caller sees.
 func (usual *snappyColumns) skim(buf []byte, in, out uint32) (stopIn, stopOut int) {
-	buf = buf[:len(buf):len(buf)] // one bound to check, not two
+	buf = slices.Clip(buf) // one bound to check, not two
 	for int(in)+snappyPadding < len(buf) {
 		element := buf[in : int(in)+4 : int(in)+4]
 		tag := element[0]
