@@ -52,7 +52,7 @@ func TestTrimSparesWhatIsKept(t *testing.T) {
 	for _, shared := range []int{0, 16 * page} {
 		pool := NewPool(shared)
 		lease := pool.Lease(t.Context())
-		kept, err := lease.Keep([]byte("kept"))
+		kept, err := lease.Append(nil, []byte("kept"))
 		mustGrow(t, lease, nil, page)
 		lease.Trim()
 		for range 3 {

@@ -52,17 +52,22 @@ func (l *Lease) GrowIfSpare(buf []byte, capacity int) ([]byte, bool) {
 // OnReserve reports whether others are kept waiting until this lease is released.
 func (l *Lease) OnReserve() bool { return l.onReserve }
 
-// Keep copies data to a buffer that outlasts Trim.
-func (l *Lease) Keep(data []byte) ([]byte, error) {
-	kept, err := l.Grow(nil, max(1, len(data)))
-	if err != nil {
-		return nil, err
+// Holds reports whether the lease has any buffer.
+func (l *Lease) Holds() bool { return len(l.held) > 0 }
+
+// Append adds data to nil or to an earlier result. That buffer outlasts Trim.
+func (l *Lease) Append(kept, data []byte) ([]byte, error) {
+	if need := max(1, len(kept)+len(data)); need > cap(kept) {
+		var err error
+		if kept, err = l.Grow(kept, max(need, cap(kept)+cap(kept)/4)); err != nil {
+			return nil, err
+		}
+		l.held[slices.IndexFunc(l.held, func(h holding) bool { return h.startsAt(kept) })].kept = true
 	}
-	l.held[len(l.held)-1].kept = true
 	return append(kept, data...), nil
 }
 
-// Trim gives back every buffer but those from Keep.
+// Trim gives back every buffer but those from Append.
 func (l *Lease) Trim() { l.release(false) }
 
 // Release gives back every buffer.

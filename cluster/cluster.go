@@ -30,8 +30,7 @@ type Cluster struct {
 	failedAt  map[string]time.Time
 	nextStart int
 
-	topics   topicNames
-	existing existingTopics
+	topics topicFacts
 }
 
 // New returns a cluster of which only the bootstrap addresses are known.
@@ -79,7 +78,6 @@ func (c *Cluster) LearnBroker(node int32, address protocol.Address) {
 // Learn takes in a Metadata response, before its addresses are rewritten.
 func (c *Cluster) Learn(metadata *kmsg.MetadataResponse) {
 	c.topics.learn(metadata.Topics)
-	c.learnExisting(metadata.Topics)
 	// A broker that has only just started may list none.
 	if len(metadata.Brokers) == 0 {
 		return

@@ -7,6 +7,12 @@ import (
 	"strings"
 )
 
+// These count as settings of a topic, beside Kafka's own.
+const (
+	Partitions        = "partitions"
+	ReplicationFactor = "replication_factor"
+)
+
 // TopicSettings is what a topic may be created with, or changed to.
 type TopicSettings struct {
 	Partitions        Allowed            `yaml:"partitions"`

@@ -62,6 +62,12 @@ func (c Contract) AsAudited() *Contract {
 	return &c
 }
 
+// AsPassed is the contract with stored records unchecked.
+func (c Contract) AsPassed() *Contract {
+	c.OnFetch = config.Pass
+	return &c
+}
+
 func (c *Contract) actionOn(direction Direction) config.Action {
 	if direction == Fetch {
 		return c.OnFetch

@@ -59,6 +59,9 @@ func (c *Contract) explainDemands() (terms []Term) {
 	add(producers.Idempotent, "producers.idempotent", "demanded")
 	add(producers.Transactional, "producers.transactional", "demanded")
 	add(producers.Partitioner != "", "producers.partitioner", string(producers.Partitioner))
+	for _, name := range c.Governed() {
+		add(true, "settings: "+name, describe(e.allowed[name]))
+	}
 	return terms
 }
 

@@ -109,6 +109,7 @@ func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
 	if j.occasion.Direction == Fetch {
 		switch {
 		case record.Offset < j.occasion.From:
+			verdict.Skipped++
 			return true
 		case len(verdict.Findings)+len(verdict.Placeholders) == MaxFindings:
 			verdict.Unfinished, verdict.Next = true, record.Offset
@@ -128,7 +129,9 @@ func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
 
 // examine returns a violation and its action, or else Undecided or nil.
 func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Action) {
-	key, value := validate.Input{Data: record.Key}, validate.Input{Data: record.Value}
+	// Composite literals would be built aside and copied, which stalls the processor.
+	var key, value validate.Input
+	key.Data, value.Data = record.Key, record.Value
 	reserved := record.HeaderCount > 0 && readHeaders(record, &key, &value)
 	found := fault{j.unseal(record, &value), j.action}
 	unsealed := found.violation == nil

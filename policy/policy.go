@@ -26,6 +26,7 @@ type Policy struct {
 	// deadLetters applies to the topics that weir alone writes to.
 	deadLetters  *entry
 	filtersFetch bool
+	governs      bool
 	digest       string
 	anyJSON      *validate.Schema
 
@@ -40,6 +41,7 @@ type entry struct {
 	shape              *shape
 	envelope           *envelope.Checker
 	rules              []*rule
+	allowed            map[string]config.Allowed
 	holdsDeadLetters   bool
 }
 
@@ -51,6 +53,7 @@ func New(settings *config.Config, schemas *validate.Schemas, ring *keys.Ring) (*
 		schemas:     schemas,
 		ring:        ring,
 		fallback:    &entry{Contract: settings.DefaultContract()},
+		governs:     governs(settings),
 		deadLetters: deadLetterEntry(),
 		digest:      digestOf(settings),
 		remembered:  map[string]*Contract{},
@@ -60,7 +63,7 @@ func New(settings *config.Config, schemas *validate.Schemas, ring *keys.Ring) (*
 		return nil, err
 	}
 	for i := range settings.Topics {
-		e := &entry{Contract: &settings.Topics[i], shape: shapeOf(&settings.Topics[i])}
+		e := &entry{Contract: &settings.Topics[i], shape: shapeOf(&settings.Topics[i]), allowed: allowedBy(&settings.Topics[i].Settings)}
 		p.filtersFetch = p.filtersFetch || config.Action(e.OnFetch) != config.Pass || e.Placeholders
 		if e.rules, err = compileRules(e.Contract); err != nil {
 			return nil, err

@@ -24,35 +24,49 @@ type tallyKey struct {
 	action    config.Action
 }
 
-// Tallies folds like violations into exact counts, in the order of their first records.
-func (v *Verdict) Tallies() []Tally {
-	var tallies []Tally
-	find := func(key *tallyKey) int {
-		return slices.IndexFunc(tallies, func(t Tally) bool { return *t.Violation == key.violation && t.Action == key.action })
-	}
-	add := func(first Finding, count int) {
-		key := tallyKey{*first.Violation, first.Action}
-		i := find(&key)
-		if i < 0 && len(tallies) >= maxTallies {
-			key = others(&first)
-			i = find(&key)
-		}
-		if i < 0 {
-			first.Violation = new(key.violation)
-			i, tallies = len(tallies), append(tallies, Tally{Finding: first})
-		}
-		tallies[i].Count += count
-	}
+// Tallies are like violations folded into exact counts, in the order of their first records.
+type Tallies []Tally
+
+// Tallies folds the verdict's violations.
+func (v *Verdict) Tallies() (tallies Tallies) {
+	tallies.Add(v, nil)
+	return tallies
+}
+
+// Add folds in a verdict's violations at the wanted offsets. Nil wants all.
+func (t *Tallies) Add(v *Verdict, wanted func(offset int64) bool) {
 	for _, finding := range v.Findings {
-		add(finding, 1)
+		if wanted == nil || wanted(finding.Offset) {
+			t.add(finding, 1)
+		}
+	}
+	if v.unlisted == nil {
+		return
 	}
 	byCode := func(a, b tallyKey) int {
 		return cmp.Or(cmp.Compare(a.violation.Code, b.violation.Code), cmp.Compare(a.action, b.action))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(v.unlisted), byCode) {
-		add(Finding{Violation: &key.violation, Action: key.action, Index: -1}, v.unlisted[key])
+		t.add(Finding{Violation: &key.violation, Action: key.action, Index: -1}, v.unlisted[key])
 	}
-	return tallies
+}
+
+func (t *Tallies) add(first Finding, count int) {
+	key := tallyKey{*first.Violation, first.Action}
+	i := t.find(&key)
+	if i < 0 && len(*t) >= maxTallies {
+		key = others(&first)
+		i = t.find(&key)
+	}
+	if i < 0 {
+		first.Violation = new(key.violation)
+		i, *t = len(*t), append(*t, Tally{Finding: first})
+	}
+	(*t)[i].Count += count
+}
+
+func (t Tallies) find(key *tallyKey) int {
+	return slices.IndexFunc(t, func(t Tally) bool { return *t.Violation == key.violation && t.Action == key.action })
 }
 
 func others(finding *Finding) tallyKey {

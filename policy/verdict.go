@@ -51,7 +51,8 @@ type Finding struct {
 type Verdict struct {
 	// Checked is false where nothing is asked of the topic.
 	Checked bool
-	Records int
+	// Records counts those gone through, of which the first Skipped lay before Occasion.From.
+	Records, Skipped int
 	// Violations counts the bad records, of which Findings lists the first MaxFindings.
 	Violations int
 	Findings   []Finding

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -69,13 +70,26 @@ func ParseRequest(frame []byte) (Request, error) {
 	return request, nil
 }
 
+// Decoding allocates for whatever counts a client claims: up to a hundred times the bytes that it sent.
+const maxDecoded = 1 << 20
+
 // Decode reads the request's body into a message of its kind.
 func (r Request) Decode(into kmsg.Request) error {
+	if len(r.Body) > maxDecoded {
+		return fmt.Errorf("%s has %d bytes, and weir reads %d at most; name fewer topics at a time", r.Call, len(r.Body), maxDecoded)
+	}
 	into.SetVersion(r.Version)
 	if into.ReadFrom(r.Body) != nil {
 		return fmt.Errorf("%w: %s is cut short", ErrMalformed, r.Call)
 	}
 	return nil
+}
+
+// With returns the frame of the request with another body.
+func (r Request) With(message kmsg.Request) []byte {
+	frame := message.AppendTo(slices.Clone(r.Frame[:len(r.Frame)-len(r.Body)]))
+	setSize(frame, len(frame))
+	return frame
 }
 
 var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID("weir"))
@@ -101,7 +115,12 @@ func (c Call) DecodeResponse(frame []byte, into kmsg.Response) error {
 
 // EncodeResponse frames a response to the call.
 func (c Call) EncodeResponse(message kmsg.Response) []byte {
-	frame := kbin.AppendInt32(make([]byte, SizeLength, 128), c.CorrelationID)
+	return c.AppendResponse(make([]byte, 0, 128), message)
+}
+
+// AppendResponse is EncodeResponse into an empty buffer.
+func (c Call) AppendResponse(room []byte, message kmsg.Response) []byte {
+	frame := kbin.AppendInt32(kbin.AppendInt32(room, 0), c.CorrelationID)
 	if c.taggedResponseHeader() {
 		frame = append(frame, 0)
 	}

@@ -19,8 +19,11 @@ func (s *session) readdress(call protocol.Call, frame []byte) ([]byte, error) {
 	if err := call.DecodeResponse(frame, response); err != nil {
 		return nil, err
 	}
-	if metadata, isMetadata := response.(*kmsg.MetadataResponse); isMetadata {
-		s.cluster.Learn(metadata)
+	switch response := response.(type) {
+	case *kmsg.MetadataResponse:
+		s.cluster.Learn(response)
+	case *kmsg.ProduceResponse:
+		s.learnTopics(response)
 	}
 	if protocol.RewriteAddresses(response, s.route) {
 		return call.EncodeResponse(response), nil

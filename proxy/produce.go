@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/audit"
+	"weir/deadletter"
 	"weir/policy"
 	"weir/protocol"
 	"weir/protocol/records"
@@ -16,13 +17,14 @@ import (
 // production is one Produce request on its way through. They are pooled, so that an idle connection holds none.
 type production struct {
 	protocol.Produce
-	session *session
-	arrived time.Time
-	parcels []parcel
-	judge   policy.Judge
+	session  *session
+	arrived  time.Time
+	checking time.Duration
+	parcels  []parcel
+	judge    policy.Judge
 
 	// What is left of the request's allowances.
-	reasonsLeft, taggedBytesLeft int
+	reasonsLeft, findingsLeft, rewrittenBytesLeft int
 }
 
 var productions = sync.Pool{New: func() any { return new(production) }}
@@ -35,20 +37,34 @@ type parcel struct {
 	unreadable error
 	// barred is a refusal that stands whatever the records are.
 	barred *refusal
+	// delivery is its dead letters, once any may have been written.
+	delivery *deadletter.Delivery
+	letters  int
 	outcome
 }
 
 // outcome is what one pass of the judge made of a parcel.
 type outcome struct {
-	refusal   *refusal
-	tagged    []byte
-	undecided bool
-	events    []audit.Event
+	refusal *refusal
+	// changed is true if rewritten goes to the broker in place of the batch. It is nil if no record is left.
+	changed   bool
+	rewritten []byte
+	// undecided waits for a look-up, and misplaced for the topic's partition count.
+	undecided, misplaced bool
+	// exposed forbids any copy of the batch.
+	exposed bool
+	// findings are kept where dead letters may come of them.
+	findings []policy.Finding
+	// ifUnkept is the refusal to give where the quarantined records cannot be kept.
+	ifUnkept *refusal
+	// judged counts the records of a batch that was checked.
+	judged int
+	events []audit.Event
 }
 
 func (s *session) produce(request protocol.Request) error {
 	p := productions.Get().(*production)
-	p.session, p.arrived = s, time.Now()
+	p.session, p.arrived, p.checking = s, time.Now(), 0
 	err := p.run(request)
 	s.scratch.Release()
 	p.judge.Close()
@@ -69,17 +85,43 @@ func (p *production) run(request protocol.Request) error {
 	if err := p.settle(); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.refusal != nil || c.undecided || c.events != nil }) {
+		p.count()
+		p.send(p.cleanSlot(), p.Frame)
+		return nil
+	}
+	if err := p.enforce(); err != nil {
+		return err
+	}
+	p.count()
+	return p.sendChanged()
+}
+
+// cleanSlot reads the response only if it may hold an address, or tell weir of a topic.
+func (p *production) cleanSlot() slot {
+	s := p.session
+	if slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.contract != nil && !s.cluster.HasTopic(c.contract.Topic) }) {
+		return slot{call: p.Call, answer: s.readdress}
+	}
+	return s.slotFor(p.Call)
+}
+
+// enforce does all that must come before the broker gets what is left of the request.
+func (p *production) enforce() error {
+	if p.repeatsAPartition() {
+		return errRepeatedPartition
+	}
 	if err := p.deferToBroker(); err != nil {
+		return err
+	}
+	p.refuseWhatCannotBeLogged()
+	p.spreadRefusals()
+	if err := p.quarantine(); err != nil {
 		return err
 	}
 	p.spreadRefusals()
 	p.record()
-
-	if !slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.refusal != nil || c.tagged != nil }) {
-		p.send(p.session.slotFor(p.Call), p.Frame)
-		return nil
-	}
-	return p.sendChanged()
+	return p.accountForRefused()
 }
 
 // sort makes a parcel of each batch, finds its contract, and bars those that must wait their turn.
@@ -99,7 +141,7 @@ func (p *production) sort() error {
 		case c.contract == nil && unknown[c.TopicID] != nil:
 			c.barred = &refusal{err: unknown[c.TopicID], brokers: true}
 		case c.contract == nil:
-			c.barred = &refusal{err: kerr.UnknownTopicOrPartition, brokers: true}
+			c.barred = noSuchTopic
 		case len(s.guards) > 0 && p.guarded(c):
 			c.barred = outOfTurn
 		}
@@ -116,9 +158,6 @@ func (p *production) resolveTopicIDs() (map[protocol.TopicID]*kerr.Error, error)
 		if _, known := p.session.cluster.TopicName(p.Batches[i].TopicID); !known {
 			unseen = append(unseen, p.Batches[i].TopicID)
 		}
-	}
-	if unseen == nil {
-		return nil, nil
 	}
 	return p.session.resolveTopicIDs(unseen)
 }
@@ -140,42 +179,12 @@ func (p *production) contractOf(batch *protocol.PartitionBatch) *policy.Contract
 	return nil
 }
 
-// record writes down what is about to be done. What cannot be written down is not done.
-func (p *production) record() {
-	events := p.session.events
-	for i := range p.parcels {
-		c := &p.parcels[i]
-		for _, event := range c.events {
-			if c.contract.Watches() {
-				events.Note(event)
-			} else if events.Record(event) != nil {
-				c.outcome = outcome{refusal: tryAgain("weir cannot write its log of violations")}
-				p.spreadRefusals()
-				break
-			}
-		}
-		if c.undecided && c.contract.Watches() && c.refusal == nil {
-			p.session.judgeLater(c, p.eventAbout(c), p.arrived)
-		}
-	}
-}
-
-func (p *production) eventAbout(c *parcel) audit.Event {
-	return audit.Event{
-		Client:    p.session.who(p.ClientID),
-		Topic:     c.contract.Topic,
-		Partition: audit.Is(c.Partition),
-		Direction: string(policy.Produce),
-		Action:    string(c.contract.Action),
-		Contract:  c.contract.Name,
-	}
-}
-
 func (p *production) send(awaiting slot, pieces ...[]byte) {
 	if p.Acks != 0 {
 		p.session.forward(awaiting, pieces...)
 		return
 	}
+	p.session.keepLoggedIn()
 	p.session.queue.stamp(pieces[0])
 	for _, piece := range pieces {
 		p.session.out.add(piece)

@@ -2,14 +2,12 @@ package proxy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"weir/audit"
-	"weir/config"
 	"weir/policy"
-	"weir/protocol/records"
+	"weir/validate"
 )
 
 const (
@@ -20,8 +18,24 @@ const (
 	pipelineDrained = 50 * time.Millisecond
 )
 
-// settle judges every parcel, waiting for the registry where it must.
+// settle gives every parcel its outcome.
 func (p *production) settle() error {
+	if err := p.judgeAll(); err != nil {
+		return err
+	}
+	if again, err := p.recountPartitions(); err != nil || !again {
+		return err
+	}
+	p.session.scratch.Release()
+	if err := p.judgeAll(); err != nil {
+		return err
+	}
+	p.putOffMisplaced()
+	return nil
+}
+
+// judgeAll waits for the registry where it must.
+func (p *production) judgeAll() error {
 	s := p.session
 	var failure error
 	patience := p.patience()
@@ -48,7 +62,7 @@ func (p *production) settle() error {
 	}
 	for i := range p.parcels {
 		if c := &p.parcels[i]; c.undecided && !c.contract.Watches() {
-			c.refusal = tryAgain("weir has no answer from the Schema Registry yet")
+			c.refusal = tryAgain("weir has no answer from the Schema Registry or a key service yet")
 			c.events = []audit.Event{notJudged(p.eventAbout(c), audit.Refused, c.batch, doubt)}
 		}
 	}
@@ -71,54 +85,48 @@ func (p *production) patience() policy.Patience {
 
 func (p *production) pass() (missing []policy.Lookup) {
 	s := p.session
-	p.reasonsLeft, p.taggedBytesLeft = maxReasons, int(s.limits.RequestBytes)
+	p.reasonsLeft, p.findingsLeft, p.rewrittenBytesLeft = maxReasons, policy.MaxFindings, int(s.limits.RequestBytes)
 	allWait := p.resentWhole() && slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.barred == outOfTurn })
+	started := time.Since(p.arrived)
 	for i := range p.parcels {
 		c := &p.parcels[i]
-		c.outcome = outcome{refusal: c.barred}
-		if c.barred != nil || allWait || c.contract == nil || !c.contract.Checks() {
-			continue
+		c.outcome = outcome{refusal: c.barred, exposed: c.contract != nil && c.contract.DemandsEnvelope()}
+		if c.barred == nil && !allWait && c.contract != nil && c.contract.Checks() {
+			missing = append(missing, p.judgeParcel(c)...)
+			s.scratch.Trim()
 		}
-		verdict := p.judge.Batch(c.contract, c.Records, policy.Occasion{Direction: policy.Produce, Arrived: p.arrived, Principal: s.principal, AllAcks: p.Acks == -1}, s.scratch)
-		if c.undecided = len(verdict.Missing) > 0; !c.undecided {
-			p.act(c, &verdict)
-		} else if !c.contract.Watches() {
-			missing = append(missing, verdict.Missing...)
-		}
-		s.scratch.Trim()
 	}
+	p.checking += time.Since(p.arrived) - started
 	return missing
 }
 
-func (p *production) act(c *parcel, verdict *policy.Verdict) {
-	if verdict.Unreadable == nil && verdict.Violations == 0 {
-		return
-	}
-	about := p.eventAbout(c)
-	switch err := verdict.Unreadable; {
-	case c.contract.Watches():
-		c.events = watched(about, c.batch, verdict)
-	case err != nil:
-		c.refusal, c.events = unreadable(err), []audit.Event{notJudged(about, audit.Refused, c.batch, err)}
-	// Before magic 2, records have no headers.
-	case c.contract.Action == config.Reject || c.batch.Magic < 2:
-		about.Action = string(config.Reject)
-		c.refusal, c.events = p.rejection(verdict), violations(about, verdict)
-	default:
-		if c.tagged, err = p.tag(verdict); err != nil {
-			c.refusal, about.Action = unreadable(err), string(config.Reject)
+func (p *production) judgeParcel(c *parcel) (missing []policy.Lookup) {
+	occasion := p.occasion(c)
+	var confirmed time.Time
+	if c.contract.HasPartitioner() {
+		if occasion.PartitionCounts, confirmed = p.session.cluster.PartitionCounts(c.contract.Topic); occasion.PartitionCounts == nil {
+			c.misplaced, c.refusal = true, noSuchTopic
+			return nil
 		}
-		c.events = violations(about, verdict)
 	}
+	verdict := p.judge.Batch(c.contract, c.Records, occasion, p.session.scratch)
+	c.misplaced = c.contract.HasPartitioner() && confirmed.Before(p.arrived) && verdict.Has(validate.WrongPartition)
+	if c.undecided = len(verdict.Missing) > 0; c.undecided {
+		if c.contract.Watches() {
+			return nil
+		}
+		return verdict.Missing
+	}
+	if c.exposed = verdict.Exposed || c.exposed && verdict.Unreadable != nil; verdict.Checked {
+		c.judged = verdict.Records
+	}
+	p.act(c, &verdict)
+	return nil
 }
 
-func (p *production) tag(verdict *policy.Verdict) ([]byte, error) {
-	tagged, err := p.judge.Rewrite(verdict, false)
-	if err != nil {
-		return nil, err
+func (p *production) occasion(c *parcel) policy.Occasion {
+	const allReplicas = -1
+	return policy.Occasion{
+		Direction: policy.Produce, Arrived: p.arrived, Principal: p.session.principal, AllAcks: p.Acks == allReplicas, Partition: c.Partition,
 	}
-	if p.taggedBytesLeft -= len(tagged); p.taggedBytesLeft < 0 {
-		return nil, fmt.Errorf("%w: with its tags, the request is over limits.request_bytes", records.ErrTooLarge)
-	}
-	return p.session.scratch.Keep(tagged)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"weir/budget"
 	"weir/protocol"
 )
 
@@ -25,6 +26,10 @@ type slot struct {
 	answer func(call protocol.Call, frame []byte) ([]byte, error)
 	// own takes the broker's frame in place of the client, for a request that weir put in.
 	own chan<- []byte
+	// abandoned is called in place of answer, if the connection ends first.
+	abandoned func()
+	// memory holds the reply, and is released once that is written.
+	memory *budget.Lease
 	// weight is roughly the memory that answer holds on to.
 	weight int
 
@@ -111,6 +116,9 @@ func (q *replyQueue) answerLocals() error {
 }
 
 func (q *replyQueue) answer(s slot, frame []byte) (err error) {
+	if s.memory != nil {
+		defer s.memory.Release()
+	}
 	if s.answer != nil {
 		if frame, err = s.answer(s.call, frame); err != nil {
 			return err
@@ -118,6 +126,9 @@ func (q *replyQueue) answer(s slot, frame []byte) (err error) {
 	}
 	q.out.add(frame)
 	q.pop()
+	if s.memory != nil && s.memory.Holds() {
+		return q.flushLocked()
+	}
 	return nil
 }
 
@@ -132,6 +143,16 @@ func (q *replyQueue) abandon() {
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	q.clientGone = true
+}
+
+// close comes after both of the session's goroutines have stopped.
+func (q *replyQueue) close() {
+	for s, waiting := q.first(); waiting; s, waiting = q.first() {
+		if s.abandoned != nil {
+			s.abandoned()
+		}
+		q.pop()
+	}
 }
 
 // flushLocked outlasts a client that has hung up, whose last requests may still be unread.

@@ -29,6 +29,7 @@ func tryAgain(message string) *refusal {
 var (
 	outOfTurn    = tryAgain("an earlier batch for this partition was refused")
 	refusedAlong = tryAgain("another batch of this request was refused")
+	noSuchTopic  = &refusal{err: kerr.UnknownTopicOrPartition, brokers: true}
 )
 
 func (p *production) rejection(verdict *policy.Verdict) *refusal {
@@ -61,15 +62,15 @@ func unreadable(err error) *refusal {
 func (p *production) deferToBroker() error {
 	for i := range p.parcels {
 		c := &p.parcels[i]
-		if c.refusal == nil || c.refusal.err != kerr.InvalidRecord {
+		if c.contract == nil || c.refusal == nil || c.refusal.err != kerr.InvalidRecord && c.refusal != noSuchTopic {
 			continue
 		}
-		denied, err := p.session.writeRefusal(c.contract.Topic)
+		denied, err := p.session.rightToWrite(c.contract.Topic)
 		if err != nil {
 			return err
 		}
-		if denied != nil {
-			c.refusal = &refusal{err: denied, brokers: true}
+		if own := brokersOwn(denied); own != nil {
+			c.refusal, c.ifUnkept = own, nil
 		}
 	}
 	return nil
@@ -97,7 +98,7 @@ func (p *production) spreadRefusals() {
 	}
 	for i := range p.parcels {
 		if c := &p.parcels[i]; c.refusal == nil {
-			c.outcome = outcome{refusal: refusedAlong}
+			c.retry(refusedAlong)
 		}
 	}
 }

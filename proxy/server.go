@@ -17,6 +17,7 @@ import (
 	"weir/budget"
 	"weir/cluster"
 	"weir/config"
+	"weir/deadletter"
 	"weir/policy"
 	"weir/proxy/sasl"
 )
@@ -46,11 +47,13 @@ type Server struct {
 	draining      context.Context
 	startDraining context.CancelFunc
 
-	ctx       context.Context
-	stop      context.CancelFunc
-	running   sync.WaitGroup
-	listeners []*listener
-	late      chan lateBatch
+	ctx         context.Context
+	stop        context.CancelFunc
+	running     sync.WaitGroup
+	listeners   []*listener
+	late        chan lateBatch
+	letters     *deadletter.Writer
+	shareDoubts shareDoubts
 
 	connections atomic.Int64
 	// Clients can cause log lines as fast as they can connect.
@@ -82,6 +85,7 @@ func Start(options Options) (*Server, error) {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.draining, s.startDraining = context.WithCancel(s.ctx)
 	s.SetPolicy(options.Policy)
+	s.letters = deadletter.NewWriter(s.cluster)
 	s.useCredentials(credentials)
 	for _, settings := range options.Settings.Listen {
 		l, err := s.listen(settings)
@@ -112,6 +116,7 @@ func (s *Server) SetPolicy(p *policy.Policy) { s.currentPolicy.Store(p) }
 func (s *Server) Close() {
 	s.stop()
 	s.running.Wait()
+	s.letters.Close()
 }
 
 func (s *Server) accept(socket net.Listener, l *listener, node int32) {

@@ -70,11 +70,12 @@ type session struct {
 	handling sync.Mutex
 	closing  bool
 
-	policy  *policy.Policy // of the request at hand
-	scratch *budget.Lease
-	asker   *registry.Asker
-	guards  guards
-	rights  rights
+	policy       *policy.Policy // of the request at hand
+	scratch      *budget.Lease
+	asker        *registry.Asker
+	guards       guards
+	rights       rights
+	fetchSession fetchSession
 	// impatientUntil is on the clock of in.idle. See patience.
 	impatientUntil time.Duration
 }
@@ -103,6 +104,7 @@ func (s *session) run() {
 	s.linger()
 	s.end(err)
 	s.relaying.Wait()
+	s.queue.close()
 }
 
 func (s *session) serve() error {

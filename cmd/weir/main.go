@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"weir/config"
@@ -41,9 +42,27 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(demoCommand(), serveCommand(), checkCommand(), validateCommand(), scanCommand(), envelopeCommand(), versionCommand())
 	root.AddCommand(injectCommand(), webhookCommand())
-	root.AddCommand(userCommand())
+	root.AddCommand(userCommand(), dlqCommand())
 	root.AddCommand(auditCommand())
 	return root
+}
+
+// group is a command that only has others under it.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	var verbs []string
+	for _, command := range commands {
+		verbs = append(verbs, command.Name())
+	}
+	parent := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("say what to do: weir %s %s", name, english.WordSeries(verbs, "or"))
+		},
+	}
+	parent.AddCommand(commands...)
+	return parent
 }
 
 func run() int {

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"os"
 	"time"
 
@@ -67,9 +66,7 @@ func (s *scanning) run(topics []config.Glob) error {
 	if len(settings.Registry.URL) == 0 && len(settings.Topics) == 0 {
 		return usagef("there is nothing to judge by; give --config FILE or --registry URL")
 	}
-	// A scan writes nothing, and tells what enforcing would do.
-	settings.Registry.CacheDir, settings.Mode = "", config.Enforce
-	contracts, err := openPolicy(settings, slog.New(slog.DiscardHandler))
+	contracts, err := openEnforcedPolicy(settings)
 	if err != nil {
 		return err
 	}

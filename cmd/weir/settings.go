@@ -48,6 +48,13 @@ func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) 
 	return openPolicyWith(keys.NewRing(logger), settings, logger)
 }
 
+// openEnforcedPolicy is for a command that judges. It tells what enforcing would do, and
+// leaves the cache alone, which belongs to the proxy and may be out of date.
+func openEnforcedPolicy(settings *config.Config) (*judging, error) {
+	settings.Registry.CacheDir, settings.Mode = "", config.Enforce
+	return openPolicy(settings, slog.New(slog.DiscardHandler))
+}
+
 func openPolicyWith(ring *keys.Ring, settings *config.Config, logger *slog.Logger) (*judging, error) {
 	schemas, err := policy.OpenRegistry(&settings.Registry, logger)
 	if err != nil {

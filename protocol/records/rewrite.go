@@ -47,11 +47,11 @@ const (
 const editOverhead = 5 * binary.MaxVarintLen32
 
 var (
-	errRewriteMagic = errors.New("only an open batch of magic 2 can be rewritten")
-	errEdits        = errors.New("edits must have known ops and name records of the batch, once each and in ascending order")
+	errNotOpen = errors.New("only an open batch can be rewritten")
+	errEdits   = errors.New("edits must have known ops and name records of the batch, once each and in ascending order")
 )
 
-// Rewrite returns a copy of the open magic 2 batch with the edits made, in the Space's memory.
+// Rewrite returns a copy of the open batch with the edits made, in the Space's memory.
 // The codec and its framing, the producer's fields and the timestamps stay. It reads the whole
 // batch, wherever the Reader stands, and does not move it.
 func (r *Reader) Rewrite(edits []Edit, mode Mode) ([]byte, error) {
@@ -59,8 +59,8 @@ func (r *Reader) Rewrite(edits []Edit, mode Mode) ([]byte, error) {
 		return nil, r.err
 	}
 	b := &r.batch
-	if b.Magic != 2 {
-		return nil, errRewriteMagic
+	if b.Raw == nil {
+		return nil, errNotOpen
 	}
 	size, previous := headerSize+len(r.data)+editOverhead, -1
 	for _, edit := range edits {
@@ -68,6 +68,9 @@ func (r *Reader) Rewrite(edits []Edit, mode Mode) ([]byte, error) {
 			return nil, errEdits
 		}
 		size, previous = size+edit.growth(), edit.Index
+	}
+	if b.Magic < 2 {
+		return r.rewriteSet(edits, mode)
 	}
 	out := output{space: r.space, limit: math.MaxInt32}
 	if err := out.reserve(uint64(size), 0); err != nil {

@@ -164,7 +164,7 @@ func TestRewriteRefusesWhatItCannotDo(t *testing.T) {
 		t.Errorf("a fault that Next had not reached: got %v", err)
 	}
 	b.Format = batchtest.Magic1
-	if _, err := rewrite(b.Bytes(), nil, records.Renumber); err == nil {
-		t.Error("rewrote a message set")
+	if _, err := rewrite(b.Bytes(), []records.Edit{{Op: records.AddHeader}}, records.Renumber); err == nil {
+		t.Error("put a header in a message set")
 	}
 }

@@ -1,0 +1,169 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"weir/audit"
+	"weir/config"
+	"weir/deadletter"
+	"weir/policy"
+	"weir/protocol/records"
+)
+
+const maxDeadLetterWait = 10 * time.Second
+
+var unkept = tryAgain("weir cannot write to the dead-letter topic")
+
+// quarantine writes the dead letters of every parcel that has any, before the rest goes to the broker.
+func (p *production) quarantine() error {
+	return p.deliver(func(c *parcel) bool { return c.ifUnkept != nil }, p.sendBadRecords, func(c *parcel, err error) {
+		switch {
+		case p.Acks == 0:
+			// This producer will not try again, so its good records go on.
+			refusal, changed, rewritten := c.refusal, c.changed, c.rewritten
+			c.refuse(refusal)
+			c.changed, c.rewritten = changed, rewritten
+		case c.refusal != nil:
+		case deadletter.Hopeless(err):
+			c.refuse(c.ifUnkept)
+		default:
+			c.retry(unkept)
+		}
+	})
+}
+
+// accountForRefused keeps what acks=0 producers never hear about, and marks the letters of batches that failed after all.
+func (p *production) accountForRefused() error {
+	for i := range p.parcels {
+		if c := &p.parcels[i]; c.refusal != nil && c.delivery != nil {
+			p.session.void(c.delivery)
+			c.delivery = nil
+		}
+	}
+	if p.Acks != 0 {
+		return nil
+	}
+	lost := func(c *parcel) bool {
+		return c.refusal != nil && !c.refusal.brokers && c.contract.DeadLetter != "" && c.unreadable == nil && !c.exposed
+	}
+	return p.deliver(lost, p.sendEveryRecord, func(*parcel, error) {})
+}
+
+// deliver has the chosen parcels' letters on their way together, and then waits for all.
+func (p *production) deliver(chosen func(*parcel) bool, send func(context.Context, *parcel) error, failed func(*parcel, error)) error {
+	var sending []*parcel
+	for i := range p.parcels {
+		if c := &p.parcels[i]; chosen(c) {
+			// A client that the broker would turn away causes no dead letters either.
+			if denied, err := p.session.rightToWrite(c.contract.Topic); err != nil {
+				return err
+			} else if denied != nil {
+				c.refuse(cmp.Or(brokersOwn(denied), c.refusal, c.ifUnkept))
+				continue
+			}
+			sending = append(sending, c)
+		}
+	}
+	if sending == nil {
+		return nil
+	}
+	// Earlier requests should not wait for these writes.
+	if err := p.session.out.flush(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(p.session.ctx, p.deadLetterWait())
+	defer cancel()
+	failures := make([]error, len(sending))
+	for i, c := range sending {
+		failures[i] = send(ctx, c)
+	}
+	for i, c := range sending {
+		if failures[i] == nil {
+			failures[i] = c.delivery.Wait()
+		}
+		if err := p.noteDelivery(c, failures[i]); err != nil {
+			failed(c, err)
+		}
+	}
+	return nil
+}
+
+func (p *production) deadLetterWait() time.Duration {
+	if p.Acks == 0 || p.Timeout <= 0 {
+		return maxDeadLetterWait
+	}
+	return min(p.Timeout/2, maxDeadLetterWait)
+}
+
+func (p *production) noteDelivery(c *parcel, err error) error {
+	event := p.eventAbout(c)
+	event.Kind, event.Resource, event.Result, event.Count = audit.DeadLetter, c.contract.DeadLetter, audit.Success, c.letters
+	if err != nil {
+		event.Result, event.Reason = audit.Failure, err.Error()
+		p.session.complain("cannot keep dead letters", "topic", c.contract.Topic, "error", err)
+	}
+	p.session.events.Note(event)
+	return err
+}
+
+func (p *production) sendBadRecords(ctx context.Context, c *parcel) error {
+	if c.refusal == nil && c.idempotent() {
+		// A placeholder has no key, which a compacted topic demands.
+		compacted, err := p.session.letters.Compacted(ctx, c.contract.Topic)
+		if err != nil {
+			return err
+		}
+		if compacted {
+			c.refuse(c.ifUnkept)
+		}
+	}
+	return p.sendRecords(ctx, c, c.refusal != nil, func(f *policy.Finding) bool { return f != nil && f.Action == config.Quarantine })
+}
+
+func (p *production) sendEveryRecord(ctx context.Context, c *parcel) error {
+	return p.sendRecords(ctx, c, false, func(*policy.Finding) bool { return true })
+}
+
+// sendRecords opens the batch again, so that no decompressed batch is held while others are judged.
+func (p *production) sendRecords(ctx context.Context, c *parcel, refused bool, wanted func(*policy.Finding) bool) error {
+	s := p.session
+	origin := deadletter.Origin{Topic: c.contract.Topic, Partition: c.Partition, Principal: s.principal, ClientID: s.who(p.ClientID).ID}
+	if c.batch.Transactional {
+		origin.TransactionalID = cmp.Or(string(p.TransactionalID), "?")
+	}
+	delivery, err := s.letters.Begin(ctx, c.contract.DeadLetter, origin, c.batch, refused)
+	if err != nil {
+		return err
+	}
+	defer s.scratch.Trim()
+	var reader records.Reader
+	if err := reader.Open(c.batch, s.scratch, int(s.limits.BatchBytes)); err != nil {
+		return err
+	}
+	var reporter policy.Reporter
+	c.delivery, c.letters = delivery, 0
+	for findings, index := c.findings, 0; reader.Next() && ctx.Err() == nil; index++ {
+		var finding *policy.Finding
+		var report []byte
+		if len(findings) > 0 && findings[0].Index == index {
+			finding, report, findings = &findings[0], reporter.Report(findings[0].Violation), findings[1:]
+		}
+		if wanted(finding) {
+			delivery.Add(&reader.Record, report)
+			c.letters++
+		}
+	}
+	return cmp.Or(reader.Err(), ctx.Err())
+}
+
+// void goes on after the session, whose client may hang up on hearing of the failure.
+func (s *Server) void(delivery *deadletter.Delivery) {
+	const wait = 2 * time.Second
+	ctx, cancel := context.WithTimeout(s.ctx, wait)
+	defer cancel()
+	if err := delivery.Void(ctx); err != nil {
+		s.complain("cannot mark the dead letters of a batch that failed, so a replay may repeat them", "error", err)
+	}
+}
