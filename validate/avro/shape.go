@@ -15,7 +15,6 @@ type shape struct {
 	labels  [][]byte // the names of its fields, or its symbols
 
 	declared  *payload.Declaration
-	byName    map[string]int
 	stretches []int // routines
 	ways      []way // by field
 }
@@ -63,12 +62,11 @@ func (s *shaper) shapeOf(n *node) *shape {
 }
 
 func (s *shaper) cut(record *shape) {
-	record.byName = map[string]int{}
 	fields := func(from, to int) int { return s.routine(&node{kind: kindRecord, members: record.members[from:to]}) }
 	start := 0
 	for i, field := range record.members {
-		record.declared.Fields = append(record.declared.Fields, payload.Field{Name: field.name, Tags: field.tags, Holds: record.inner[i].records()})
-		record.labels, record.byName[field.name] = append(record.labels, []byte(field.name)), i
+		record.declared.Add(payload.Field{Name: field.name, Tags: field.tags, Holds: record.inner[i].records()})
+		record.labels = append(record.labels, []byte(field.name))
 		way := way{stretches: len(record.stretches)}
 		if i > start {
 			way.rest = fields(start, i)

@@ -69,13 +69,13 @@ func (s *shape) pass(routine int, data []byte, pos int) int {
 
 func (s *shape) Declared() *payload.Declaration { return s.declared }
 
-func (s *shape) Find(r *payload.Reader, in payload.Value, name string) (value payload.Value, found bool) {
+func (s *shape) Enter(r *payload.Reader, in *payload.Value, name string) bool {
 	if s.kind != kindRecord {
 		return r.Search(in, name)
 	}
-	i, found := s.byName[name]
+	i, found := s.declared.Index(name)
 	if !found {
-		return value, false
+		return false
 	}
 	way, from := s.ways[i], 0
 	if in.Number == marked {
@@ -89,8 +89,24 @@ func (s *shape) Find(r *payload.Reader, in payload.Value, name string) (value pa
 		pos = s.pass(way.rest, in.Data, pos)
 	}
 	r.Left -= way.stretches*payload.EntrySteps + (pos-from)/payload.SkippedPerStep
-	s.inner[i].read(in.Data, pos, &value)
-	return value, true
+	s.inner[i].read(in.Data, pos, in)
+	return true
+}
+
+func (s *shape) Count(r *payload.Reader, list *payload.Value, enough int) (total int) {
+	w := walker{s.program, &anyDepth}
+	for pos := 0; r.Left >= 0; {
+		count, _, start, _ := readBlockHead(list.Data, pos)
+		if total += int(count); count == 0 || total > enough {
+			break
+		}
+		// Items may take no bytes, so they are paid for first.
+		if r.Left -= int(count); r.Left >= 0 {
+			pos, _, _ = w.run(list.Data, start, &w.routines[s.inner[0].whole], int(count), 0)
+			r.Left -= payload.EntrySteps + (pos-start)/payload.SkippedPerStep
+		}
+	}
+	return total
 }
 
 // Next counts in the cursor's Left the fields that it has read, or the items that remain of a block.

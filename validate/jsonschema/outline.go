@@ -51,7 +51,7 @@ func (o *outliner) outline(s *library.Schema) *outline {
 	o.outlines[s] = made
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		property := s.Properties[name]
-		made.declared.Fields = append(made.declared.Fields, payload.Field{Name: name, Tags: o.tagsAt(property.Location)})
+		made.declared.Add(payload.Field{Name: name, Tags: o.tagsAt(property.Location)})
 		made.properties = append(made.properties, o.outline(property))
 	}
 	if items, ok := s.Items.(*library.Schema); ok {

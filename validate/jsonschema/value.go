@@ -77,8 +77,8 @@ func unescaped(r *payload.Reader, text []byte) []byte {
 
 func (container) Declared() *payload.Declaration { return nil }
 
-// Find takes the first member of the name, since the check refuses a second.
-func (container) Find(r *payload.Reader, in payload.Value, name string) (value payload.Value, found bool) {
+// Enter takes the first member of the name, since the check refuses a second.
+func (container) Enter(r *payload.Reader, in *payload.Value, name string) (found bool) {
 	data, key := in.Data, 0
 	if in.Number != 0 {
 		for i := 0; i < len(r.Marks) && !found; i++ {
@@ -93,9 +93,9 @@ func (container) Find(r *payload.Reader, in payload.Value, name string) (value p
 		r.Left -= key
 	}
 	if found {
-		r.Left -= (read(r, data, valueOf(data, key), &value) - key) / payload.SkippedPerStep
+		r.Left -= (read(r, data, valueOf(data, key), in) - key) / payload.SkippedPerStep
 	}
-	return value, found
+	return found
 }
 
 // isNamed compares in place until it meets an escape.

@@ -27,6 +27,7 @@ type Reader struct {
 
 	placing     bool
 	substitutes map[uint64]Value // by place
+	entered     Value
 	cursors     []*cursor
 	depth       int
 }
@@ -48,24 +49,47 @@ func (r *Reader) Reset() {
 	}
 }
 
-// Find returns the value under a name in a Map, a Record or a Message.
-func (r *Reader) Find(in Value, name string) (Value, bool) {
+// Enter replaces a Map, a Record or a Message with the value under a name in it.
+func (r *Reader) Enter(v *Value, name string) bool {
 	r.Left -= EntrySteps
-	value, found := in.Shape.Find(r, in, name)
+	outer := v.place
+	found := v.Shape.Enter(r, v, name)
 	if r.placing {
-		r.settle(&value, under(in.place, maphash.String(seed, name)))
+		r.settle(v, under(outer, maphash.String(seed, name)))
 	}
+	return found
+}
+
+// Find is Enter for a container that is still needed.
+func (r *Reader) Find(in Value, name string) (value Value, found bool) {
+	if r.entered = in; r.Enter(&r.entered, name) {
+		value, found = r.entered, true
+	}
+	r.entered.Data = nil
 	return value, found
 }
 
-// Search is Shape.Find for a map in which the last of equal keys counts.
-func (r *Reader) Search(in Value, name string) (value Value, found bool) {
-	for entry := range r.Entries(in) {
+// Search is Shape.Enter for a map in which the last of equal keys counts.
+func (r *Reader) Search(v *Value, name string) (found bool) {
+	for entry := range r.Entries(*v) {
 		if entry.Key.Kind == String && string(entry.Key.Data) == name {
-			value, found = entry.Value, true
+			*v, found = entry.Value, true
 		}
 	}
-	return value, found
+	return found
+}
+
+// Count returns how many items a List has, or any number past enough if it has that many.
+func (r *Reader) Count(list *Value, enough int) (count int) {
+	if counter, ok := list.Shape.(Counter); ok {
+		return counter.Count(r, list, enough)
+	}
+	for range r.Entries(*list) {
+		if count++; count > enough {
+			break
+		}
+	}
+	return count
 }
 
 // Entries yields all that a container stores. Each entry lasts until the next.

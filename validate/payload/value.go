@@ -55,12 +55,18 @@ func DoubleValue(number float64, narrow bool) Value {
 
 // Shape is how one format reads one type of container. It may rely on the payload having passed its check.
 type Shape interface {
-	// Find returns what a consumer would see under a name.
-	Find(r *Reader, in Value, name string) (Value, bool)
+	// Enter replaces a container with what a consumer would see under a name in it. If there is nothing, it leaves no telling what.
+	Enter(r *Reader, v *Value, name string) bool
 	// Next moves the cursor to the next entry that is stored, even one that a later entry overrides.
 	Next(r *Reader, in *Value, at *Cursor) bool
 	// Declared describes a Record or a Message, and is otherwise nil.
 	Declared() *Declaration
+}
+
+// Counter is a Shape that can count a list's items without decoding them.
+type Counter interface {
+	// Count may stop once it is past enough.
+	Count(r *Reader, list *Value, enough int) int
 }
 
 // Cursor is at one entry of a container. In a Record or a Message, the key's Number is the
@@ -76,6 +82,28 @@ type Declaration struct {
 	// Name is empty in JSON, where a field's full name is its path.
 	Name   string
 	Fields []Field
+	byName map[string]int
+}
+
+// Add declares a field.
+func (d *Declaration) Add(field Field) {
+	if d.byName == nil {
+		d.byName = map[string]int{}
+	}
+	d.byName[field.Name], d.Fields = len(d.Fields), append(d.Fields, field)
+}
+
+// Index finds the last field of a name.
+func (d *Declaration) Index(name string) (i int, found bool) {
+	const few = 12 // are quicker to compare than one is to hash
+	if len(d.Fields) > few {
+		i, found = d.byName[name]
+		return i, found
+	}
+	for i = len(d.Fields) - 1; i >= 0 && d.Fields[i].Name != name; {
+		i--
+	}
+	return i, i >= 0
 }
 
 // Field is what a schema says of a field.

@@ -20,7 +20,6 @@ type reading struct {
 // about is what it takes to read a message's values, beyond checking them. Its lists are in the order of the fields.
 type about struct {
 	payload.Declaration
-	byName  map[string]int
 	details []*detail
 }
 
@@ -41,7 +40,7 @@ type enumNames struct {
 }
 
 func newAbout(name string) *about {
-	return &about{Declaration: payload.Declaration{Name: name}, byName: map[string]int{}}
+	return &about{Declaration: payload.Declaration{Name: name}}
 }
 
 // Constants yields the enum values that the schema's fields can hold, by full names such as shop.Status.PAID.
@@ -69,12 +68,12 @@ func (b *builder) describe(a *about, from member, f *field) {
 	}
 	d.unset = d.defaultValue(defaultText(from.FieldDescriptorProto))
 	d.unset.Unset = true
-	a.byName[f.name], a.details = len(a.details), append(a.details, d)
+	a.details = append(a.details, d)
 	declared := payload.Field{Name: f.name, Tags: tagsOf(from.GetOptions()), Implicit: d.implicit}
 	if f.message != nil {
 		declared.Holds = []*payload.Declaration{&f.message.about.Declaration}
 	}
-	a.Fields = append(a.Fields, declared)
+	a.Add(declared)
 }
 
 func (b *builder) namesOf(d *declaration) enumNames {
@@ -117,7 +116,8 @@ func defaultText(f *descriptorpb.FieldDescriptorProto) string {
 
 // defaultValue gives the type's zero for a default that is absent or makes no sense.
 func (d *detail) defaultValue(text string) payload.Value {
-	value := d.decode(0, nil)
+	var value payload.Value
+	d.decode(0, nil, &value)
 	switch value.Kind {
 	case payload.String, payload.Bytes:
 		value.Data = []byte(text)
@@ -141,7 +141,7 @@ func (d *detail) defaultValue(text string) payload.Value {
 		if !named {
 			number = d.names.first
 		}
-		return d.decode(uint64(number), nil)
+		d.decode(uint64(number), nil, &value)
 	}
 	return value
 }

@@ -69,32 +69,33 @@ func (s *stored) content(data []byte) []byte {
 }
 
 // decode gives one value of the field: from its bits if it is a number, and otherwise from its content.
-func (d *detail) decode(bits uint64, content []byte) payload.Value {
+func (d *detail) decode(bits uint64, content []byte, into *payload.Value) {
 	switch d.kind {
 	case protoreflect.BoolKind:
-		return payload.Value{Kind: payload.Bool, Number: min(bits, 1)}
+		*into = payload.Value{Kind: payload.Bool, Number: min(bits, 1)}
 	case protoreflect.EnumKind:
-		return payload.Value{Kind: payload.Enum, Number: uint64(int32(bits)), Data: d.names.byNumber[int32(bits)]}
+		*into = payload.Value{Kind: payload.Enum, Number: uint64(int32(bits)), Data: d.names.byNumber[int32(bits)]}
 	case protoreflect.Int32Kind, protoreflect.Sfixed32Kind:
-		return payload.IntValue(int64(int32(bits)), true)
+		*into = payload.IntValue(int64(int32(bits)), true)
 	case protoreflect.Sint32Kind:
-		return payload.IntValue(protowire.DecodeZigZag(bits&math.MaxUint32), true)
+		*into = payload.IntValue(protowire.DecodeZigZag(bits&math.MaxUint32), true)
 	case protoreflect.Int64Kind, protoreflect.Sfixed64Kind:
-		return payload.IntValue(int64(bits), false)
+		*into = payload.IntValue(int64(bits), false)
 	case protoreflect.Sint64Kind:
-		return payload.IntValue(protowire.DecodeZigZag(bits), false)
+		*into = payload.IntValue(protowire.DecodeZigZag(bits), false)
 	case protoreflect.Uint32Kind, protoreflect.Fixed32Kind:
-		return payload.Value{Kind: payload.Uint, Number: bits & math.MaxUint32, Narrow: true}
+		*into = payload.Value{Kind: payload.Uint, Number: bits & math.MaxUint32, Narrow: true}
 	case protoreflect.Uint64Kind, protoreflect.Fixed64Kind:
-		return payload.Value{Kind: payload.Uint, Number: bits}
+		*into = payload.Value{Kind: payload.Uint, Number: bits}
 	case protoreflect.FloatKind:
-		return payload.DoubleValue(float64(math.Float32frombits(uint32(bits))), true)
+		*into = payload.DoubleValue(float64(math.Float32frombits(uint32(bits))), true)
 	case protoreflect.DoubleKind:
-		return payload.Value{Kind: payload.Double, Number: bits}
+		*into = payload.Value{Kind: payload.Double, Number: bits}
 	case protoreflect.StringKind:
-		return payload.Value{Kind: payload.String, Data: content}
+		*into = payload.Value{Kind: payload.String, Data: content}
 	case protoreflect.BytesKind:
-		return payload.Value{Kind: payload.Bytes, Data: content}
+		*into = payload.Value{Kind: payload.Bytes, Data: content}
+	default:
+		*into = d.message.value(content)
 	}
-	return d.message.value(content)
 }

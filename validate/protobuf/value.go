@@ -14,16 +14,16 @@ type messageShape struct{ *Message }
 
 func (m messageShape) Declared() *payload.Declaration { return &m.about.Declaration }
 
-func (m messageShape) Find(r *payload.Reader, in payload.Value, name string) (payload.Value, bool) {
-	i, found := m.about.byName[name]
-	if !found {
-		return payload.Value{}, false
+func (m messageShape) Enter(r *payload.Reader, in *payload.Value, name string) bool {
+	i, found := m.about.Index(name)
+	if found {
+		m.fieldValue(r, in.Data, m.about.details[i], in)
 	}
-	return m.fieldValue(r, in.Data, m.about.details[i]), true
+	return found
 }
 
 // fieldValue reads as consumers do: the last value counts, messages merge, and a member of a oneof clears the others.
-func (m *Message) fieldValue(r *payload.Reader, data []byte, d *detail) payload.Value {
+func (m *Message) fieldValue(r *payload.Reader, data []byte, d *detail, into *payload.Value) {
 	var at, last stored
 	count, from := 0, 0 // the occurrences that count, and where the first begins
 	for before := 0; at.next(data); before = at.end {
@@ -42,15 +42,15 @@ func (m *Message) fieldValue(r *payload.Reader, data []byte, d *detail) payload.
 	}
 	switch {
 	case d.repeated:
-		return d.collection(data[from:last.end])
+		*into = d.collection(data[from:last.end])
 	case count == 0:
-		return d.unset
+		*into = d.unset
 	case count > 1 && d.message != nil:
-		return d.message.value(merged(r, data[from:last.end], d.number))
+		*into = d.message.value(merged(r, data[from:last.end], d.number))
+	default:
+		d.decode(last.bits, last.content(data), into)
+		into.Unset = d.implicit && into.Number == 0 && (len(into.Data) == 0 || into.Kind == payload.Enum)
 	}
-	value := d.decode(last.bits, last.content(data))
-	value.Unset = d.implicit && value.Number == 0 && (len(value.Data) == 0 || value.Kind == payload.Enum)
-	return value
 }
 
 func (m *Message) oneofOf(number int32) int32 {
@@ -86,7 +86,7 @@ func (m messageShape) Next(_ *payload.Reader, in *payload.Value, cursor *payload
 		if d.repeated {
 			cursor.Value = d.collection(in.Data[cursor.Pos:at.end])
 		} else {
-			cursor.Value = d.decode(at.bits, at.content(in.Data))
+			d.decode(at.bits, at.content(in.Data), &cursor.Value)
 		}
 	}
 	cursor.Pos = at.end
@@ -104,7 +104,7 @@ func (d *detail) collection(fields []byte) payload.Value {
 
 func (d *detail) Declared() *payload.Declaration { return nil }
 
-func (d *detail) Find(r *payload.Reader, in payload.Value, name string) (payload.Value, bool) {
+func (d *detail) Enter(r *payload.Reader, in *payload.Value, name string) bool {
 	return r.Search(in, name)
 }
 
@@ -122,17 +122,19 @@ func (d *detail) Next(r *payload.Reader, in *payload.Value, cursor *payload.Curs
 			cursor.Left, at.end = at.end, at.start
 		case in.Kind == payload.Map:
 			entry, content := d.message, at.content(in.Data)
-			cursor.Key = entry.fieldValue(r, content, entry.about.details[0])
-			cursor.Value, cursor.Pos = entry.fieldValue(r, content, entry.about.details[1]), at.end
-			cursor.Value.Unset = false
+			entry.fieldValue(r, content, entry.about.details[0], &cursor.Key)
+			entry.fieldValue(r, content, entry.about.details[1], &cursor.Value)
+			cursor.Value.Unset, cursor.Pos = false, at.end
 			return true
 		default:
-			cursor.Value, cursor.Pos = d.decode(at.bits, at.content(in.Data)), at.end
+			d.decode(at.bits, at.content(in.Data), &cursor.Value)
+			cursor.Pos = at.end
 			return true
 		}
 	}
 	at.wire = d.op.wireType()
 	at.read(in.Data, at.end)
-	cursor.Value, cursor.Pos = d.decode(at.bits, nil), at.end
+	d.decode(at.bits, nil, &cursor.Value)
+	cursor.Pos = at.end
 	return true
 }

@@ -63,18 +63,19 @@ func (w *Watch) Value(p *Program, m *Message, data []byte) payload.Value {
 	return payload.Value{Kind: payload.Message, Data: data, Shape: w}
 }
 
-// Find implements payload.Shape.
-func (w *Watch) Find(r *payload.Reader, in payload.Value, name string) (payload.Value, bool) {
-	i, found := w.about.byName[name]
+// Enter implements payload.Shape.
+func (w *Watch) Enter(r *payload.Reader, in *payload.Value, name string) bool {
+	i, found := w.about.Index(name)
 	if !found {
-		return payload.Value{}, false
+		return false
 	}
 	d, data := w.about.details[i], in.Data
 	// A member of a oneof depends on where the others lie.
 	if w.active && d.oneof == 0 && len(data) > 0 {
 		data = w.narrow(data, d.number)
 	}
-	return w.fieldValue(r, data, d), true
+	w.fieldValue(r, data, d, in)
+	return true
 }
 
 // narrow returns the run of fields that holds all of one's occurrences.

@@ -28,6 +28,7 @@ type comparison struct {
 type term struct {
 	path     *path // nil for a constant
 	ofSize   bool
+	enough   int // no larger size changes the result
 	constant payload.Value
 }
 
@@ -57,13 +58,16 @@ func (p *plan) comparison(function string, operands []ast.Expr) *comparison {
 			return nil
 		}
 	}
+	if limit := &terms[1].constant; len(terms) == 2 && limit.Kind == payload.Int {
+		terms[0].enough = int(limit.Number)
+	}
 	return &comparison{left: terms[0], right: terms[1:], results: results}
 }
 
 func (p *plan) termOf(e ast.Expr) (t term, plain bool) {
 	if e.Kind() != ast.LiteralKind {
 		if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == overloads.Size {
-			t.ofSize, e = true, operandsOf(e.AsCall())[0]
+			t.ofSize, t.enough, e = true, math.MaxInt, operandsOf(e.AsCall())[0]
 		}
 		t.path = p.pathOf(e)
 		return t, t.path != nil
@@ -89,10 +93,10 @@ func (c *comparison) Eval(vars interpreter.Activation) ref.Val {
 
 func (c *comparison) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	m := machineOf(frame)
-	var left, right Input
-	plain, result := c.left.read(m, frame, &left), types.False
+	left, right := &m.operands[0], &m.operands[1]
+	plain, result := c.left.read(m, frame, left), types.False
 	for i := 0; plain && i < len(c.right) && !bool(result); i++ {
-		if plain = c.right[i].read(m, frame, &right); plain {
+		if plain = c.right[i].read(m, frame, right); plain {
 			var order int
 			order, plain = compare(&left.Value, &right.Value)
 			result = c.results[order+1]
@@ -114,7 +118,7 @@ func (t *term) read(m *Machine, frame *interpreter.ExecutionFrame, into *Input) 
 	case !t.path.follow(m, frame, into):
 		return false
 	case t.ofSize:
-		return m.measure(into)
+		return m.measure(into, t.enough)
 	default:
 		m.simplify(&into.Value)
 	}
@@ -122,7 +126,7 @@ func (t *term) read(m *Machine, frame *interpreter.ExecutionFrame, into *Input) 
 }
 
 // measure puts a value's size in its place.
-func (m *Machine) measure(in *Input) (plain bool) {
+func (m *Machine) measure(in *Input, enough int) (plain bool) {
 	size := 0
 	switch in.Value.Kind {
 	case payload.String:
@@ -131,9 +135,7 @@ func (m *Machine) measure(in *Input) (plain bool) {
 	case payload.Bytes:
 		size = len(in.Value.Data)
 	case payload.List:
-		for range in.Reader.Entries(in.Value) {
-			size++
-		}
+		size = in.Reader.Count(&in.Value, enough)
 	default:
 		return false
 	}

@@ -20,8 +20,8 @@ func (l *HeaderList) Add(name, value []byte) bool {
 // Declared implements payload.Shape.
 func (*HeaderList) Declared() *payload.Declaration { return nil }
 
-// Find implements payload.Shape.
-func (*HeaderList) Find(r *payload.Reader, in payload.Value, name string) (payload.Value, bool) {
+// Enter implements payload.Shape.
+func (*HeaderList) Enter(r *payload.Reader, in *payload.Value, name string) bool {
 	return r.Search(in, name)
 }
 

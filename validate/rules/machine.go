@@ -82,6 +82,7 @@ type Machine struct {
 	frame       *interpreter.ExecutionFrame
 	asConfluent bool
 	own         payload.Reader // counts the interpreter's work, and reads the headers
+	operands    [2]Input       // of the test at hand
 	limit       int
 	sizes       []int // of operands, by the slot of their call
 	objects     []*object
@@ -156,7 +157,7 @@ func (a *activation) ResolveName(name string) (any, bool) {
 }
 
 func (m *Machine) variable(v Variable) ref.Val {
-	if in, isInput := m.input(v); isInput {
+	if in := (Input{}); m.input(v, &in) {
 		if in.Undecodable {
 			return types.NewErrFromString(undecodable)
 		}
@@ -175,24 +176,27 @@ func (m *Machine) variable(v Variable) ref.Val {
 	return m.fields.variable(v)
 }
 
-// input returns the variables that are read in place.
-func (m *Machine) input(v Variable) (_ Input, isInput bool) {
+// input gives the variables that are read in place, and is false of the others.
+func (m *Machine) input(v Variable, into *Input) bool {
 	switch v {
 	case Message:
-		return m.Message, true
+		*into = m.Message
 	case Key:
-		return m.Key, true
+		*into = m.Key
 	case Headers:
-		return Input{Value: payload.Value{Kind: payload.Map, Shape: &m.Headers}, Reader: &m.own}, true
+		*into = Input{Value: payload.Value{Kind: payload.Map, Shape: &m.Headers}, Reader: &m.own}
 	case fieldValue:
-		return Input{Value: m.fields.leaf.Value}, true
+		*into = Input{Value: m.fields.leaf.Value}
+	default:
+		return false
 	}
-	return Input{}, false
+	return true
 }
 
 // Release lets go of the last record's bytes.
 func (m *Machine) Release() {
 	m.Message, m.Key, m.fields.leaf, m.fields.in = Input{}, Input{}, payload.Leaf{}, Input{}
+	clear(m.operands[:])
 	clear(m.Headers[:cap(m.Headers)])
 	for _, o := range m.objects {
 		*o = object{}

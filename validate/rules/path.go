@@ -48,7 +48,7 @@ func (p *plan) pathOf(e ast.Expr) *path {
 // follow gives up on whatever is out of the ordinary, such as an absent field, and leaves that to the library.
 func (p *path) follow(m *Machine, frame *interpreter.ExecutionFrame, in *Input) (found bool) {
 	if p.local == "" {
-		*in, found = m.input(p.global)
+		found = m.input(p.global, in)
 	} else {
 		local, _ := frame.ResolveName(p.local)
 		var container view
@@ -63,7 +63,7 @@ func (p *path) follow(m *Machine, frame *interpreter.ExecutionFrame, in *Input) 
 		if !in.Value.IsContainer() || in.Value.Kind == payload.List || isWellKnown(&in.Value) {
 			return false
 		}
-		if in.Value, found = in.Reader.Find(in.Value, name); !found {
+		if !in.Reader.Enter(&in.Value, name) {
 			return false
 		}
 	}

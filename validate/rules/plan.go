@@ -19,10 +19,11 @@ type plan struct {
 	tolls      map[int64]toll
 	shortcuts  map[int64]*comparison
 	predicates map[int64]*predicate
+	presences  map[int64]*presence
 }
 
 func newPlan(tree *ast.AST) *plan {
-	p := &plan{tolls: map[int64]toll{}, shortcuts: map[int64]*comparison{}, predicates: map[int64]*predicate{}}
+	p := &plan{tolls: map[int64]toll{}, shortcuts: map[int64]*comparison{}, predicates: map[int64]*predicate{}, presences: map[int64]*presence{}}
 	p.visit(ast.NavigateAST(tree))
 	return p
 }
@@ -36,6 +37,9 @@ func (p *plan) visit(e ast.NavigableExpr) {
 	case ast.SelectKind:
 		if v, global := p.global(e.AsSelect().Operand()); global {
 			p.selects |= 1 << v
+		}
+		if holder := p.pathOf(e.AsSelect().Operand()); holder != nil && e.AsSelect().IsTestOnly() {
+			p.presences[e.ID()] = &presence{holder: holder, name: e.AsSelect().FieldName()}
 		}
 	case ast.CallKind:
 		p.call(e)
@@ -88,6 +92,7 @@ func operandsOf(call ast.CallExpr) []ast.Expr {
 // These take the same time whatever their operands are.
 var free = []string{
 	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.Index, operators.NotStrictlyFalse,
+	operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate,
 }
 
 // A search is quicker, for each pair of bytes, than the building of a result.
@@ -110,11 +115,16 @@ func (p *plan) call(e ast.Expr) {
 	for i, operand := range operands {
 		// Constants stay as they are, for the library to prepare. A loop's result is paid for item by item.
 		isResult := operand.Kind() == ast.IdentKind && strings.HasPrefix(operand.AsIdent(), "@")
-		if !isResult && (!isConstant(operand) || i == 0 && charge.product) {
+		if !isResult && !isSmall(operand) && (!isConstant(operand) || i == 0 && charge.product) {
 			p.tolls[operand.ID()] = charge
 		}
 		charge.first = false
 	}
+}
+
+func isSmall(e ast.Expr) bool {
+	typed, known := e.(ast.NavigableExpr)
+	return known && slices.Contains([]types.Kind{types.BoolKind, types.IntKind, types.UintKind, types.DoubleKind}, typed.Type().Kind())
 }
 
 func isConstant(e ast.Expr) bool {
@@ -132,6 +142,10 @@ func (p *plan) decorate(part interpreter.InterpretableV2) (interpreter.Interpret
 		} else if predicate := p.predicates[id]; predicate != nil {
 			predicate.id, predicate.operand, part = id, call.Args()[0], predicate
 		}
+	}
+	// The library may show a part again, wrapped in something that must stay as it is.
+	if test := p.presences[id]; test != nil && test.InterpretableV2 == nil {
+		test.InterpretableV2, part = part, test
 	}
 	if toll, pays := p.tolls[id]; pays {
 		part = &metered{part, toll}

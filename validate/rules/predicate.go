@@ -31,7 +31,7 @@ func (p *predicate) Eval(vars interpreter.Activation) ref.Val {
 func (p *predicate) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	m := machineOf(frame)
 	if p.path != nil {
-		if in := (Input{}); p.path.follow(m, frame, &in) && (in.Value.Kind == payload.String || p.deep && in.Value.IsContainer()) {
+		if in := &m.operands[0]; p.path.follow(m, frame, in) && (in.Value.Kind == payload.String || p.deep && in.Value.IsContainer()) {
 			return types.Bool(p.inPayload(m, in.Reader, &in.Value))
 		}
 	}
@@ -39,7 +39,7 @@ func (p *predicate) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	case *types.Err, *types.Unknown:
 		return value
 	case types.String:
-		return types.Bool(p.inText(m, []byte(value)))
+		return types.Bool(p.inValue(m, value))
 	default:
 		if !p.deep {
 			return types.NoSuchOverloadErr()
@@ -68,7 +68,7 @@ func (p *predicate) inPayload(m *Machine, r *payload.Reader, value *payload.Valu
 func (p *predicate) inValue(m *Machine, value ref.Val) bool {
 	switch value := value.(type) {
 	case types.String:
-		return p.inText(m, []byte(value))
+		return m.spend(len(value)*stepsPerBuiltByte) && p.inText(m, []byte(value))
 	case types.Bytes:
 		return p.inText(m, value)
 	case types.Int:
