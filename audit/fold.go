@@ -32,7 +32,7 @@ var levels = [...]struct {
 	blur func(*Event)
 }{
 	0:                {quota{32, 1024}, func(*Event) {}},
-	WithoutPartition: {quota{16, 256}, func(e *Event) { e.Partition, e.Offset = Number{}, Number{} }},
+	WithoutPartition: {quota{32, 256}, func(e *Event) { e.Partition, e.Offset = Number{}, Number{} }},
 	WithoutPath:      {quota{16, 256}, func(e *Event) { e.Path, e.Reason, e.SchemaID, e.Detail, e.Digest = "", "", "", "", "" }},
 	WithoutClientID:  {quota{16, 256}, func(e *Event) { e.ID = "" }},
 	WithoutTopic:     {quota{8, 256}, func(e *Event) { e.Topic, e.Resource, e.Mechanism, e.Principal = "", "", "", provenPrincipal(e) }},

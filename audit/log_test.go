@@ -72,7 +72,7 @@ func TestAFloodFoldsIntoExactCountsAndBlursNobodyElse(t *testing.T) {
 				}
 				must(t, log.Close())
 				flood := slices.DeleteFunc(decode(t, out.lines(), event.Kind), func(e entry) bool { return e.Principal == "bystander" })
-				if sum(flood) != 3*events || len(flood) > 100 || len(out.text) > 100<<10 {
+				if sum(flood) != 3*events || len(flood) > 120 || len(out.text) > 100<<10 {
 					t.Errorf("%d lines of %d bytes count %d", len(flood), len(out.text), sum(flood))
 				}
 				if event.Kind == Violation && slices.ContainsFunc(flood, func(e entry) bool { return e.Principal != "flood" || e.Code != event.Code }) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
+
+	"weir/audit"
 )
 
 // Figure is a headline number. An Alarming one deserves a look unless it is 0.
@@ -65,10 +67,13 @@ func (c Change) Title() string {
 	if c.Count != 1 {
 		title += " ×" + humanize.Comma(c.Count)
 	}
-	if c.Failed {
-		title += " (failed)"
+	switch c.Result {
+	case audit.Success:
+		return title
+	case audit.Failure:
+		return title + " (failed)"
 	}
-	return title
+	return title + " (outcome unknown)"
 }
 
 // OthersLabel names the row that holds the rest.

@@ -43,7 +43,8 @@ type Change struct {
 	Resource  Cell      `json:"resource"`
 	Detail    Cell      `json:"detail"`
 	Count     int64     `json:"count"`
-	Failed    bool      `json:"failed,omitempty"`
+	// Result is empty where weir did not learn it.
+	Result audit.Result `json:"result,omitempty"`
 }
 
 const (
@@ -179,11 +180,11 @@ func joined(first, second audit.Text) string {
 
 func (r *Report) addChange(line *audit.Line, what string, detail Cell) {
 	resource := Cell{Text: joined(line.Topic, line.Resource), Folded: line.Coarse >= audit.WithoutTopic}
-	count := line.Count
+	count, result := line.Count, audit.Result(line.Result)
 	if line.Kind.Is(audit.Start) {
-		count = 1
+		count, result = 1, audit.Success
 	}
-	r.Changes = append(r.Changes, Change{r.now, Cell{Text: what}, principal.cell(line, line.Principal), resource, detail, count, line.Failed()})
+	r.Changes = append(r.Changes, Change{r.now, Cell{Text: what}, principal.cell(line, line.Principal), resource, detail, count, result})
 	if r.AllChanges++; len(r.Changes) >= 2*maxChanges {
 		r.trimChanges()
 	}

@@ -54,6 +54,7 @@ func twoDays(w *audittest.Writer) {
 	w.Line("authentication", `,"principal":"shop","result":"success","count":9`)
 	w.Line("admin", `,"principal":"ops","api":"DeleteTopics","topic":"pay.in","result":"success","count":1`)
 	w.Line("admin", `,"principal":"shop","api":"CreateAcls","resource":"cluster","result":"failure","reason":"denied","count":4`)
+	w.Line("admin", `,"api":"AlterConfigs","topic":"notes","reason":"the broker gave no answer","count":2`)
 }
 
 func TestAReportAnswersWhoSentWhat(t *testing.T) {
@@ -69,9 +70,9 @@ func TestAReportAnswersWhoSentWhat(t *testing.T) {
 		rows(r.Tables.FailedLogins):  "[{[root 10.0.0.9 - -] 5}] and 0",
 		rows(r.Tables.FailedChanges): "[{[shop CreateAcls cluster denied] 4}] and 0",
 
-		fmt.Sprint(r.Violations, charted(r), r.Records, r.Logins, r.AllChanges):                         "157 157 {100 30 0 7} 9 2",
-		fmt.Sprint(r.Changes[0].What, r.Changes[0].Principal, r.Changes[0].Resource, r.Changes[1].What): "DeleteTopics ops pay.in start",
-		fmt.Sprint(r.Timeline.Seconds, r.Timeline.Buckets[0].Counts, r.Timeline.Buckets[96].Counts):     "900 map[reject:5 tag:2] map[drop:40 reject:110]",
+		fmt.Sprint(r.Violations, charted(r), r.Records, r.Logins, r.AllChanges):                            "157 157 {100 30 0 7} 9 3",
+		fmt.Sprint(r.Changes[0].Title(), r.Changes[1].Principal, r.Changes[1].Resource, r.Changes[2].What): "AlterConfigs ×2 (outcome unknown)ops pay.in start",
+		fmt.Sprint(r.Timeline.Seconds, r.Timeline.Buckets[0].Counts, r.Timeline.Buckets[96].Counts):        "900 map[reject:5 tag:2] map[drop:40 reject:110]",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -82,7 +83,7 @@ func TestAReportAnswersWhoSentWhat(t *testing.T) {
 func TestFiltersNarrowIt(t *testing.T) {
 	path, midnight := audittest.File(t, twoDays), time.Date(2027, 1, 5, 0, 0, 0, 0, time.UTC)
 	for want, filter := range map[string]Filter{ // violations, unattributed, checked, changes
-		"150 0 0 1":    {Since: midnight},
+		"150 0 0 2":    {Since: midnight},
 		"7 0 100 1":    {Until: midnight},
 		"2 100 0 1":    {Topics: []config.Glob{"pay.*"}},
 		"117 0 100 0":  {Principals: []string{"User:shop", "bank"}},

@@ -2,16 +2,37 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/audit"
 	"weir/config"
 )
+
+func init() { scriptCommands["retriable"] = scriptRetriable }
+
+// scriptRetriable is "retriable ADDRESS TOPIC FILE": the record must get errors that a client retries.
+func scriptRetriable(ts *testscript.TestScript, _ bool, args []string) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(args[0]), kgo.DisableIdempotentWrite(), kgo.RecordRetries(1), kgo.MetadataMinAge(10*time.Millisecond))
+	ts.Check(err)
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), scriptPatience)
+	defer cancel()
+	err = client.ProduceSync(ctx, &kgo.Record{Topic: args[1], Value: []byte(ts.ReadFile(args[2]))}).FirstErr()
+	if !kerr.IsRetriable(err) {
+		ts.Fatalf("got %v, want a retriable error", err)
+	}
+}
 
 func TestDocsAuditCommandsRun(t *testing.T) {
 	folder := t.TempDir()
