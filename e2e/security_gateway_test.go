@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ ssl.truststore.location=%s
 		"DeleteTopics":            {"TopicAuthorizationException", "org.apache.kafka.tools.TopicCommand", "--delete"},
 		"IncrementalAlterConfigs": {"ClusterAuthorizationException", "org.apache.kafka.tools.ConfigCommand", "--alter", "--add-config", "retention.ms=1"},
 	} {
-		arguments := append(call[1:], "--topic", tr.topic, "--bootstrap-server", g.addresses[password], "--command-config", properties)
+		arguments := slices.Concat(call[1:], []string{"--topic", tr.topic, "--bootstrap-server", g.addresses[password], "--command-config", properties})
 		output, err := kafkabed.Java(bounded(t), kafkabed.Kafka4, arguments...).CombinedOutput()
 		if err == nil || !strings.Contains(string(output), call[0]+": weir's listener denies "+api) {
 			t.Errorf("%s ended with %v:\n%s", api, err, output)
