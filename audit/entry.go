@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -91,7 +92,7 @@ func (a author) closed(entries []entry) []entry {
 	if a.key == nil && len(entries) > 0 {
 		return entries
 	}
-	return append(entries[:len(entries):len(entries)], entry{Event: Event{Kind: Checkpoint}})
+	return append(slices.Clip(entries), entry{Event: Event{Kind: Checkpoint}})
 }
 
 // line encodes the entry that follows a head, and returns the new head.

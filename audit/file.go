@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,7 +95,7 @@ func (f *files) write(file *os.File, entries []entry, now time.Time) error {
 	if last.seq == 0 {
 		last = head{log: randomID(), hash: origin}
 	}
-	for i, e := range f.closed(append(f.owed[:len(f.owed):len(f.owed)], entries...)) {
+	for i, e := range f.closed(slices.Concat(f.owed, entries)) {
 		if i == 0 && size == 0 {
 			e.Prev = last.hash.String()
 		}

@@ -92,7 +92,7 @@ func TestOnlyTheKeyOrAnExpectedHeadFindsARewrite(t *testing.T) {
 	keepingSignatures := slices.Clone(edited)
 	prev := origin
 	for i, line := range keepingSignatures {
-		body := line[:bytes.Index(line, []byte(hashField))]
+		body, _, _ := bytes.Cut(line, []byte(hashField))
 		prev = hashOf(slices.Concat(prev[:], body))
 		keepingSignatures[i] = fmt.Appendf(nil, "%s%s%s\"}\n", body, hashField, prev)
 	}

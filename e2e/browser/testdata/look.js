@@ -14,6 +14,7 @@ function view(page) {
   return {
     title: page.title,
     verdict: page.querySelector("#verdict h2").textContent,
+    // biome-ignore lint/performance/useDomNodeTextContent: only what is shown counts
     text: page.body.innerText,
     elements: [...new Set(all("*").map((element) => (element.matches(".planted") ? "planted" : element.localName)))],
     figures: all("#figures dd").map((figure) => figure.textContent),
