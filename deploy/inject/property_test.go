@@ -3,6 +3,7 @@ package inject
 import (
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func restyle(node *yaml.Node, random *rand.Rand, inFlow bool) {
 			restyle(member, random, inFlow)
 		}
 		// A comment inside valueFrom goes with it.
-		if isKey && !inFlow && !strings.Contains("valueFrom secretKeyRef name key", member.Value) && random.IntN(3) == 0 {
+		if isKey && !inFlow && !slices.Contains([]string{"valueFrom", "secretKeyRef", "name", "key"}, member.Value) && random.IntN(3) == 0 {
 			member.HeadComment = "# kept: [ '"
 		}
 	}

@@ -57,7 +57,7 @@ func parse(text string) (*source, error) {
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return s, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("neither YAML nor JSON: %s; render any template first", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("neither YAML nor JSON: %s; indent with spaces, and render any template first", strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		s.documents = append(s.documents, document.Content...)
 	}

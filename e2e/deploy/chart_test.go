@@ -38,7 +38,7 @@ func TestTheAPIServerAcceptsEachExampleUnderRestricted(t *testing.T) {
 	for _, example := range examples {
 		accepted += s.run(t, "helm lint --strict deploy/helm/weir -f "+example+" && "+render+"-f "+example+dryRun)
 	}
-	for _, kind := range strings.Fields(`deployment poddisruptionbudget horizontalpodautoscaler networkpolicy
+	for kind := range strings.FieldsSeq(`deployment poddisruptionbudget horizontalpodautoscaler networkpolicy
 		mutatingwebhookconfiguration certificate servicemonitor podmonitor prometheusrule configmap/weir-dashboard`) {
 		if !strings.Contains(accepted, kind) {
 			t.Errorf("no example has a %s", kind)
