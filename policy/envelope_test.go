@@ -18,7 +18,7 @@ import (
 var plainLetter = []byte("Dear customer, the balance of your account DE02 1203 0000 0000 2020 51 is 1,250.00 EUR.")
 
 func TestWhatMayBePlaintextIsRejectedUnderEveryActionButAudit(t *testing.T) {
-	for action, fate := range map[string]string{"reject": "reject exposed", "tag": "reject exposed", "quarantine": "reject exposed", "audit": "audit"} {
+	for action, fate := range map[string]string{"reject": "reject exposed", "tag": "reject exposed", "quarantine": "reject exposed", "audit": "audit exposed"} {
 		// Every record also breaks the demands that could have it tagged or quarantined.
 		s := newSealedTopic(t, "on_violation: "+action+`, key: {required: true}, producers: {principals: [nobody]},
 			value: {schema: none, envelope: {keys: [current, theirs], retired_keys: old}}`)

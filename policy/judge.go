@@ -192,8 +192,7 @@ func (j *Judge) end(verdict Verdict) Verdict {
 		verdict.Missing = verdict.Missing[:1]
 	}
 	if verdict.Unreadable == nil && len(verdict.Missing) == 0 {
-		// Short of a rejection, what may be plaintext is being stored under audit.
-		verdict.Exposed = verdict.Exposed && j.mayBePlain && verdict.Action == config.Reject
+		verdict.Exposed = verdict.Exposed && j.mayBePlain
 	}
 	return verdict
 }
