@@ -62,5 +62,6 @@ func untunedRows(scale int) (all []row) {
 	}
 	return append(all,
 		row{"scan", fmt.Sprintf("`weir scan`, %d MB", 30*scale), scan(30 * scale)},
+		row{"audit-verify", fmt.Sprintf("`weir audit verify`, %d MB of signed log", 10*scale), auditVerify(10 * scale)},
 	)
 }
