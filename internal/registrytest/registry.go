@@ -33,6 +33,7 @@ type Registry struct {
 	down        atomic.Bool
 	calls       atomic.Int64
 	interceptor atomic.Pointer[srfake.Interceptor]
+	ruleSets    ruleSets
 }
 
 // Option changes how a registry behaves.

@@ -20,7 +20,7 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case r.authorization != "" && req.Header.Get("Authorization") != r.authorization:
 		writeError(w, http.StatusUnauthorized, http.StatusUnauthorized)
 	default:
-		http.StripPrefix(r.dialect.basePath(), http.HandlerFunc(r.route)).ServeHTTP(w, req.Clone(req.Context()))
+		http.StripPrefix(r.dialect.basePath(), http.HandlerFunc(r.routeWithRules)).ServeHTTP(w, req.Clone(req.Context()))
 	}
 }
 

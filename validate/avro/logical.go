@@ -11,6 +11,8 @@ const (
 	uuidLength   = 36
 )
 
+var timestampDigits = map[string]uint8{"timestamp-millis": 3, "timestamp-micros": 6, "timestamp-nanos": 9}
+
 // annotate notes a logical type that rules out some values of its underlying type. The others
 // (dates, timestamps, duration, uuid on fixed) rule out none, and invalid ones are to be ignored.
 func (n *node) annotate(schema object) {
@@ -21,6 +23,8 @@ func (n *node) annotate(schema object) {
 		n.logical = kindTimeMillis
 	case name == "time-micros" && n.kind == kindLong:
 		n.logical = kindTimeMicros
+	case n.kind == kindLong:
+		n.digits = timestampDigits[name]
 	case name == "big-decimal" && n.kind == kindBytes:
 		n.logical = kindBigDecimal
 	case name == "decimal" && (n.kind == kindBytes || n.kind == kindFixed):

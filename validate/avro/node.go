@@ -45,8 +45,9 @@ type node struct {
 	logical   kind   // kindNull unless a logical type constrains the values
 	name      string // a named type's own name, without its namespace
 	space     *namespace
-	size      int // a fixed's bytes, or an enum's symbols
-	precision int // of a decimal
+	size      int   // a fixed's bytes, or an enum's symbols
+	precision int   // of a decimal
+	digits    uint8 // of a timestamp, after the second
 	scale     int
 	symbols   []string
 	members   []member // a record's fields, a union's branches, or the one item type of an array or map

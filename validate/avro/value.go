@@ -32,7 +32,9 @@ func (s *shape) read(data []byte, pos int, into *payload.Value) (end int) {
 		*into, end = payload.Value{Kind: payload.Bool, Number: uint64(data[pos])}, pos+1
 	case kindInt, kindLong:
 		number, end, _ = readLong(data, pos)
-		*into = payload.IntValue(number, s.kind == kindInt)
+		if *into = payload.IntValue(number, s.kind == kindInt); s.digits > 0 {
+			into.Kind, into.Digits = payload.Instant, s.digits
+		}
 	case kindFloat:
 		*into, end = payload.DoubleValue(float64(math.Float32frombits(binary.LittleEndian.Uint32(data[pos:]))), true), pos+4
 	case kindDouble:

@@ -18,6 +18,7 @@ const (
 	Symbol       // Data; of an Avro enum
 	Enum         // Protobuf's: Number, and in Data its name if it has one
 	Decimal      // Data is the unscaled value, and Number the scale
+	Instant      // an Avro timestamp: Number counts from the epoch, in seconds with Digits places
 	Hidden       // ciphertext, or whatever else stands in for the real value
 	List
 	Map
@@ -32,7 +33,8 @@ type Value struct {
 	// Narrow numbers are declared with 32 bits.
 	Narrow bool
 	// Unset is a Protobuf field that has its default.
-	Unset bool
+	Unset  bool
+	Digits uint8
 	// In a container, Number and Data mean what its Shape wants them to.
 	Number uint64
 	Data   []byte

@@ -41,7 +41,7 @@ func (w *fieldWalk) survey(top *payload.Declaration) (all []*payload.Declaration
 	var wanted []use
 	holders := map[*payload.Declaration][]use{top: nil}
 	all = append(all, top)
-	for i := 0; i < len(all); i++ { //nolint:intrange // the list grows
+	for i := 0; i < len(all); i++ { // the list grows
 		for f := range all[i].Fields {
 			here := use{&all[i].Fields[f], all[i]}
 			if w.mayTake(here.field, here.owner.Name) {

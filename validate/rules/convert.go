@@ -2,9 +2,7 @@ package rules
 
 import (
 	"math"
-	"math/big"
 	"slices"
-	"strconv"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -23,22 +21,25 @@ func (m *Machine) simplify(value *payload.Value) {
 	case payload.Fixed:
 		value.Kind = payload.Bytes
 	case payload.Enum:
-		if value.Kind = payload.String; m.asConfluent || value.Data == nil {
+		if value.Kind = payload.String; m.dialect.enumNumbers || value.Data == nil {
+			value.Kind = payload.Int
+		}
+	case payload.Instant:
+		if !m.dialect.timestamps {
 			value.Kind = payload.Int
 		}
 	case payload.Decimal:
-		if value.Kind = payload.Bytes; !m.asConfluent {
+		if !m.dialect.decimals {
 			*value = payload.DoubleValue(m.nearestDouble(value.Data, int(value.Number)), false)
 		}
 	}
 }
 
-// nearestDouble takes an unscaled decimal, which is a big-endian integer in two's complement.
+// nearestDouble takes an unscaled decimal, and gives NaN for one that is out of bounds.
 func (m *Machine) nearestDouble(unscaled []byte, scale int) float64 {
 	const exactBytes, exactPowers = 6, 22
-	for len(unscaled) > 1 && unscaled[0] == byte(int8(unscaled[1])>>7) {
+	for len(unscaled) > 1 && unscaled[0] == byte(int8(unscaled[1])>>7) && m.spend(1) {
 		unscaled = unscaled[1:]
-		m.spend(1)
 	}
 	if len(unscaled) <= exactBytes && scale <= exactPowers {
 		number := int64(int8(unscaled[0]))
@@ -47,15 +48,12 @@ func (m *Machine) nearestDouble(unscaled []byte, scale int) float64 {
 		}
 		return float64(number) / math.Pow10(scale)
 	}
-	if !m.spend(len(unscaled) * len(unscaled)) {
-		return math.NaN()
+	number := unscaledDecimal(unscaled, int64(scale))
+	m.weigh(number)
+	if nearest, inBounds := number.ConvertToType(types.DoubleType).(types.Double); inBounds {
+		return float64(nearest)
 	}
-	number := new(big.Int).SetBytes(unscaled)
-	if unscaled[0] >= 0x80 {
-		number.Sub(number, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
-	}
-	nearest, _ := strconv.ParseFloat(number.String()+"e-"+strconv.Itoa(scale), 64) // out of range, it is an infinity
-	return nearest
+	return math.NaN()
 }
 
 func (m *Machine) toCEL(r *payload.Reader, value payload.Value) ref.Val {
@@ -77,6 +75,10 @@ func (m *Machine) toCEL(r *payload.Reader, value payload.Value) ref.Val {
 		return types.String(value.Data)
 	case payload.Bytes:
 		return types.Bytes(slices.Clip(value.Data)) // so that nothing can append into the record
+	case payload.Decimal:
+		return unscaledDecimal(value.Data, int64(value.Number))
+	case payload.Instant:
+		return sinceEpoch(int64(value.Number), int(value.Digits))
 	case payload.List:
 		return m.list(r, value)
 	case payload.Map, payload.Record:

@@ -19,6 +19,8 @@ const (
 	// What is built costs more than what is read, which bounds memory too.
 	stepsPerBuiltByte = 4
 	stepsPerBuiltItem = 96
+	stepsPerDecimal   = 512
+	stepsPerDigit     = 16
 	stepsPerNode      = 8
 )
 
@@ -109,6 +111,8 @@ func (m *Machine) weigh(value ref.Val) (length int) {
 		length = len(value)
 	case types.Bytes:
 		length = len(value)
+	case decimal:
+		m.spend(stepsPerDecimal + stepsPerDigit*int(value.NumDigits()+int64(max(value.Exponent, -value.Exponent))))
 	case mapObject:
 	case traits.Iterable:
 		mapper, isMap := value.(traits.Mapper)

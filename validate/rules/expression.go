@@ -4,6 +4,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -65,13 +66,20 @@ type Expression struct {
 	Reads, Selects Uses
 
 	program cel.Program
-	// asConfluent has Protobuf enums be numbers and Avro decimals bytes, as Confluent's serializers do.
-	asConfluent bool
+	dialect dialect
+}
+
+// dialect is how an expression sees the values that CEL has no one type for. Confluent's
+// serializers differ among themselves on Avro's, so an expression gets what it is written for.
+type dialect struct {
+	enumNumbers bool // Protobuf's enums are numbers, not names
+	decimals    bool // Avro's decimals are exact, not doubles
+	timestamps  bool // Avro's timestamps are CEL's, not integers
 }
 
 func environment(names ...Variable) func() *cel.Env {
 	return sync.OnceValue(func() *cel.Env {
-		options := append(declareHelpers(), ext.Strings(), ext.Math(), cel.CrossTypeNumericComparisons(true),
+		options := append(slices.Concat(declareHelpers(), declareDecimals()), declareEpochs(), ext.Strings(), ext.Math(), cel.CrossTypeNumericComparisons(true),
 			cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()))
 		for _, v := range names {
 			options = append(options, cel.Variable(variables[v].name, variables[v].kind))
@@ -82,6 +90,10 @@ func environment(names ...Variable) func() *cel.Env {
 		}
 		return env
 	})
+}
+
+func declare(name string, operands []*cel.Type, result *cel.Type, binding cel.OverloadOpt) cel.EnvOption {
+	return cel.Function(name, cel.Overload(fmt.Sprint(name, operands), operands, result, binding))
 }
 
 var (
@@ -108,5 +120,5 @@ func compile(env *cel.Env, source string) (*Expression, error) {
 		return nil, plan.err
 	}
 	program, err := env.Program(tree, cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(plan.decorate))
-	return &Expression{Reads: plan.reads, Selects: plan.selects, program: program}, err
+	return &Expression{Reads: plan.reads, Selects: plan.selects, program: program, dialect: plan.dialect}, err
 }

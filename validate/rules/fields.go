@@ -132,7 +132,7 @@ func (w *fieldWalk) variable(v Variable) ref.Val {
 
 // typeName is nil for what Confluent does not count as primitive, and for null.
 func typeName(value *payload.Value) ref.Val {
-	switch whole := value.Kind == payload.Int || value.Kind == payload.Uint; {
+	switch whole := value.Kind == payload.Int || value.Kind == payload.Uint || value.Kind == payload.Instant; {
 	case whole && value.Narrow:
 		return types.String("INT")
 	case whole:

@@ -30,17 +30,17 @@ const (
 
 // declareHelpers only declares: a plan puts a predicate in the place of each call.
 func declareHelpers() (options []cel.EnvOption) {
-	declare := func(name string, operands ...*cel.Type) {
+	both := func(name string, operands ...*cel.Type) {
 		unplanned := cel.FunctionBinding(func(...ref.Val) ref.Val { return types.NoSuchOverloadErr() })
 		options = append(options, cel.Function(name,
 			cel.MemberOverload("member_"+name, operands, cel.BoolType, unplanned), cel.Overload("global_"+name, operands, cel.BoolType, unplanned)))
 	}
 	for name := range validators {
-		declare(name, cel.StringType)
+		both(name, cel.StringType)
 	}
-	declare(containsEmail, cel.DynType)
-	declare(containsCardNumber, cel.DynType)
-	declare(containsWord, cel.DynType, cel.ListType(cel.StringType))
+	both(containsEmail, cel.DynType)
+	both(containsCardNumber, cel.DynType)
+	both(containsWord, cel.DynType, cel.ListType(cel.StringType))
 	return options
 }
 

@@ -80,7 +80,7 @@ type Machine struct {
 	Size int
 
 	frame       *interpreter.ExecutionFrame
-	asConfluent bool
+	dialect     dialect
 	own         payload.Reader // counts the interpreter's work, and reads the headers
 	operands    [2]Input       // of the test at hand
 	limit       int
@@ -100,7 +100,7 @@ func (m *Machine) run(e *Expression) Outcome {
 	if m.frame == nil {
 		m.frame, _ = interpreter.NewExecutionFrame((*activation)(m)) // an activation is always taken
 	}
-	m.asConfluent, m.objectsUsed = e.asConfluent, 0
+	m.dialect, m.objectsUsed = e.dialect, 0
 	result, _, err := e.program.Eval(m.frame)
 	switch {
 	case !m.spend(0):

@@ -13,6 +13,7 @@ import (
 // plan is what is changed in the library's program for an expression, by the ID of each part.
 type plan struct {
 	reads, selects Uses
+	dialect        dialect
 	err            error
 
 	locals     []string // the loop variables in scope
@@ -29,6 +30,8 @@ func newPlan(tree *ast.AST) *plan {
 }
 
 func (p *plan) visit(e ast.NavigableExpr) {
+	kind := e.Type().Kind()
+	p.dialect.timestamps = p.dialect.timestamps || kind == types.TimestampKind || kind == types.DurationKind
 	switch e.Kind() {
 	case ast.IdentKind:
 		if v, global := p.global(e); global {
@@ -100,6 +103,8 @@ var productDivisors = map[string]int{"matches": 4, "indexOf": 4, "lastIndexOf": 
 
 func (p *plan) call(e ast.Expr) {
 	function, operands := e.AsCall().FunctionName(), operandsOf(e.AsCall())
+	p.dialect.decimals = p.dialect.decimals || strings.HasPrefix(function, decimalFunction)
+	p.dialect.timestamps = p.dialect.timestamps || strings.HasPrefix(function, "get") // getHours and the like
 	if slices.Contains(free, function) || p.helper(e.ID(), function, operands) {
 		return
 	}

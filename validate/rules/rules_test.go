@@ -177,6 +177,30 @@ func TestConfluentsFunctions(t *testing.T) {
 	}
 }
 
+func TestConfluentsDecimalsAndEpochs(t *testing.T) {
+	const document = `{"price": "19.90", "tenth": 0.1, "at": -1500}`
+	for source, want := range map[string]string{
+		`decimals.add(decimal(message.tenth), decimal("0.2"))`: "0.3", `decimals.sub(decimal(1), decimal(message.price))`: "-18.90",
+		`decimals.mul(decimal(message.price), decimal(3u))`: "59.70", `decimals.mod(decimal(-7), decimal(2))`: "-1",
+		`decimals.div(decimal(2), decimal(3))`: "0." + strings.Repeat("6", 37) + "7", `decimals.div(decimal(100), decimal(5))`: "20",
+		`decimals.sqrt(decimal("2.25"))`: "1.5", `decimals.abs(decimals.neg(decimal(2)))`: "2", `decimals.sign(decimal(-2))`: "-1",
+		`decimals.round(decimal("-2.5"))`: "-3", `decimals.round(decimal("2.345"), 2)`: "2.35", `decimals.trunc(decimal("2.349"), 2)`: "2.34",
+		`decimals.trunc(decimal("2.3"), 4)`: "2.3", `decimals.floor(decimal("-0.5"))`: "-1", `decimals.ceil(decimal("-0.5"))`: "0",
+		`decimals.greatest(decimal(1), decimal(2))`: "2", `decimals.least(decimal(1), decimal(2))`: "1", `decimal(b"\xff\x38", 2)`: "-2.00",
+		`decimal("1.0") == decimal(1) && decimals.le(decimal(1), decimal("1.00")) && !decimals.gt(decimal(1), decimal(2))`: "true",
+		`double(decimal(message.price))`: "19.9", `timestamp(message.at, 3)`: "1969-12-31T23:59:58.5Z",
+	} {
+		if got := run(t, fmt.Sprintf("string(%s) == %q", source, want), document); got != Holds {
+			t.Errorf("%s is not %s: it %s", source, want, got)
+		}
+	}
+	for _, source := range []string{`decimal("1e99999")`, `decimal("NaN")`, `decimals.div(decimal(1), decimal(0))`, `decimals.round(decimal(1), 1000000000000)`, `timestamp(message.at, 2)`} {
+		if got := run(t, "string("+source+`) != ""`, document); got != Failed {
+			t.Errorf("%s %s", source, got)
+		}
+	}
+}
+
 func TestHelpersTakeAnyValue(t *testing.T) {
 	const document = `{"pan": 4111111111111111, "deep": [{"to": "ann@shop.example"}], "none": null}`
 	for _, source := range []string{

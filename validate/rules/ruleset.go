@@ -162,6 +162,6 @@ func (r *schemaRule) compile(source string, constants iter.Seq2[string, int32]) 
 	if e, err = compile(env, source); err != nil {
 		return nil, err
 	}
-	e.asConfluent, r.reads = true, r.reads|e.Reads
+	e.dialect.enumNumbers, r.reads = true, r.reads|e.Reads
 	return e, nil
 }
