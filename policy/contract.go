@@ -56,12 +56,6 @@ func (c *Contract) FiltersFetch() bool { return c.OnFetch != config.Pass || c.Pl
 // DemandsEnvelope reports whether a record that was not judged may be forbidden plaintext.
 func (c *Contract) DemandsEnvelope() bool { return c.entry.Value.Envelope != nil }
 
-// AsAudited is the contract with stored records checked, whatever on_fetch says.
-func (c Contract) AsAudited() *Contract {
-	c.OnFetch = config.Audit
-	return &c
-}
-
 // AsPassed is the contract with stored records unchecked.
 func (c Contract) AsPassed() *Contract {
 	c.OnFetch = config.Pass

@@ -16,7 +16,7 @@ import (
 
 // answer lets a test stand in for the broker. It returns false to leave a Fetch to the cluster.
 func (b *bed) answer(with func(offset int64, response *fetched) bool) {
-	b.cluster.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
+	b.cluster.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		b.cluster.KeepControl()
 		asked, partition := request.(*kmsg.FetchRequest).Topics[0], kmsg.NewFetchResponseTopicPartition()
 		partition.LastStableOffset = 1000

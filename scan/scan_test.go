@@ -117,7 +117,7 @@ func TestAScanOnlyReads(t *testing.T) {
 	b.write(0, "x.")
 	b.client.Close()
 	b.client = b.newClient()
-	b.cluster.Control(func(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
+	b.cluster.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		if key := kmsg.Key(request.Key()); !slices.Contains([]kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.ListOffsets, kmsg.Fetch}, key) {
 			t.Errorf("a %s request", key.Name())
 		}

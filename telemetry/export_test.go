@@ -110,6 +110,24 @@ func TestACollectorThatFailsCostsOneLine(t *testing.T) {
 	}
 }
 
+func TestACollectorThatHangsHoldsUpNothing(t *testing.T) {
+	release := make(chan struct{})
+	hanging := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
+	defer hanging.Close()
+	defer close(release)
+	const anHour = "3600000"
+	b := start(t, "OTEL_EXPORTER_OTLP_ENDPOINT="+hanging.URL, "OTEL_EXPORTER_OTLP_TIMEOUT="+anHour, "OTEL_BSP_EXPORT_TIMEOUT="+anHour, "OTEL_BLRP_EXPORT_TIMEOUT="+anHour)
+	b.flushWithin = 10 * time.Millisecond
+	for range 20_000 {
+		fmt.Fprintln(b.AuditLines(), auditLine)
+		b.sink.Note(violation(""))
+	}
+	b.wantSeries(t, `weir_violations_total{code="bad_payload",topic="orders"} 20000`)
+	if b.close(); !strings.Contains(b.stderr.String(), "deadline exceeded") {
+		t.Errorf("the loss was not logged:\n%s", &b.stderr)
+	}
+}
+
 func TestWithNoVariablesThereIsNoExporter(t *testing.T) {
 	if b := start(t); b.spans != nil || b.lines != io.Discard || len(b.shutdowns) != 1 {
 		t.Errorf("something is exported: %+v", b.Telemetry)

@@ -36,7 +36,9 @@ func newInstruments(m *meter) instruments {
 		i.deadLetters.Add(ctx, 0, labelled(resultLabel(result)))
 		i.reloads.Add(ctx, 0, labelled(resultLabel(result)))
 	}
-	i.refusals.Add(ctx, 0, labelled(apiLabel("")))
+	for _, api := range batchAPIs {
+		i.refusals.Add(ctx, 0, labelled(label("api", api)))
+	}
 	i.auditFailures.Add(ctx, 0)
 	i.exportFailures.Add(ctx, 0)
 	return i

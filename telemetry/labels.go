@@ -18,6 +18,7 @@ const other = "(other)"
 // The values of each label but the topic. The last of a list takes whatever is not in it.
 var (
 	directions = [...]string{"produce", "fetch"}
+	batchAPIs  = [len(directions)]string{"Produce", "Fetch"}
 	outcomes   = [...]audit.Outcome{
 		audit.Clean, audit.Audited, audit.Tagged, audit.Quarantined, audit.Dropped, audit.Rejected, audit.Retried, audit.NotChecked,
 	}
@@ -50,9 +51,9 @@ func resultLabel(result audit.Result) attribute.KeyValue {
 	return label("result", results[place(results[:], result)])
 }
 
-// apiLabel is for a refusal. One that names no request is of a produced batch.
-func apiLabel(name string) attribute.KeyValue {
-	name = cmp.Or(name, kmsg.Produce.Name())
+// apiLabel is for a refusal. One that names no request is of a batch.
+func apiLabel(event *audit.Event) attribute.KeyValue {
+	name := cmp.Or(event.API, batchAPIs[place(directions[:], cmp.Or(event.Direction, directions[0]))])
 	for key := range int16(kmsg.MaxKey + 1) {
 		if kmsg.NameForKey(key) == name {
 			return label("api", name)

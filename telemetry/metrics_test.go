@@ -24,12 +24,14 @@ func (b *bed) useEverything() {
 		}
 	}})
 	b.sink.Add(audit.Traffic{Topic: "orders", Direction: "produce", Outcome: audit.Clean, Records: 5, Bytes: 500, Checking: time.Millisecond, Delay: time.Second})
-	b.sink.Add(audit.Traffic{Topic: "orders", Direction: "produce", Outcome: audit.Tagged, Records: 2, Bytes: 200})
+	b.sink.Add(audit.Traffic{Topic: "orders", Direction: "produce", Outcome: audit.Tagged, Records: 2})
+	b.sink.Add(audit.Traffic{Topic: "orders", Direction: "produce", Outcome: audit.Clean, Bytes: 200}) // a batch with no clean record
 	b.sink.Add(audit.Traffic{Topic: "orders", Direction: "fetch", Outcome: audit.Dropped, Records: 1, Bytes: 9})
 	for _, event := range []audit.Event{
 		{Kind: audit.Violation, Topic: "orders", Code: validate.BadPayload, Count: 2},
 		{Kind: audit.Authentication, Mechanism: "PLAIN", Result: audit.Success},
 		{Kind: audit.Refused, API: "DeleteTopics"},
+		{Kind: audit.Refused, Direction: "fetch", Count: 9},
 		{Kind: audit.DeadLetter, Result: audit.Failure, Count: 4},
 		{Kind: audit.Reload, Result: audit.Failure},
 	} {
@@ -52,7 +54,7 @@ func TestEventsAndStateBecomeMetrics(t *testing.T) {
 		`weir_added_latency_seconds_count{direction="produce"} 1`,
 		`weir_authentications_total{mechanism="PLAIN",result="success"} 1`,
 		`weir_authentications_total{mechanism="PLAIN",result="failure"} 0`,
-		`weir_refusals_total{api="DeleteTopics"} 1`,
+		`weir_refusals_total{api="DeleteTopics"} 1`, `weir_refusals_total{api="Fetch"} 1`,
 		`weir_dead_letters_total{result="failure"} 4`,
 		`weir_reloads_total{result="failure"} 1`, `weir_reload_failing 1`,
 		`weir_ready 1`, `weir_observing 0`, `weir_audit_failing 0`, `weir_build_info{version="v1.2.3"} 1`,

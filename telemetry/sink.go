@@ -32,7 +32,7 @@ func (s sink) Note(event audit.Event) {
 func (s sink) Add(traffic audit.Traffic) {
 	s.Sink.Add(traffic)
 	d := place(directions[:], traffic.Direction)
-	if traffic.Records > 0 {
+	if traffic.Records > 0 || traffic.Bytes > 0 {
 		topic := s.topic(traffic.Topic)
 		topic.records[d][place(outcomes[:], traffic.Outcome)].Add(int64(traffic.Records))
 		topic.bytes[d].Add(int64(traffic.Bytes))
@@ -67,7 +67,7 @@ func (t *Telemetry) count(event *audit.Event) {
 			t.authentications.Add(ctx, count*oneIf(result == event.Result), labelled(label("mechanism", mechanism), resultLabel(result)))
 		}
 	case audit.Refused:
-		t.refusals.Add(ctx, 1, labelled(apiLabel(event.API)))
+		t.refusals.Add(ctx, 1, labelled(apiLabel(event)))
 	case audit.DeadLetter:
 		t.deadLetters.Add(ctx, count, labelled(resultLabel(event.Result)))
 	case audit.Reload:

@@ -52,6 +52,7 @@ type Telemetry struct {
 	sources      atomic.Pointer[Sources]
 	reloadFailed atomic.Bool
 	complaints   rate.Sometimes
+	flushWithin  time.Duration
 	shutdowns    []func(context.Context) error
 }
 
@@ -64,7 +65,7 @@ func Start(options Options) (*Telemetry, error) {
 	}
 	t := &Telemetry{
 		logger: options.Logger, registry: prometheus.NewRegistry(), topics: newTopics(),
-		complaints: rate.Sometimes{Interval: complainEvery},
+		complaints: rate.Sometimes{Interval: complainEvery}, flushWithin: flushWithin,
 	}
 	t.sources.Store(new(Sources))
 	otel.SetLogger(logr.FromSlogHandler(options.Logger.Handler()))
@@ -127,7 +128,7 @@ func (t *Telemetry) Handler() http.Handler {
 
 // Close sends what is still queued.
 func (t *Telemetry) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), flushWithin)
+	ctx, cancel := context.WithTimeout(context.Background(), t.flushWithin)
 	defer cancel()
 	var flushing sync.WaitGroup
 	for _, shutdown := range t.shutdowns {
