@@ -19,11 +19,15 @@ var seed = maphash.MakeSeed()
 // counter adds up by key in bounded memory. It holds no pointers per key, so a log in
 // which every line is new costs neither allocations nor the collector's time.
 type counter struct {
-	places      map[uint64]int
+	// slots is a hash table, at most half full, and small enough for the processor's cache, as a map is not.
+	slots       [1 << 15]slot
 	counts      []counted
 	keys, spare []byte
 	forgot      bool
 }
+
+// slot holds some bits of a hash, and a place in counts, plus 1.
+type slot struct{ tag, place uint16 }
 
 type counted struct {
 	hash       uint64
@@ -35,12 +39,9 @@ func (c *counter) keyOf(one counted) []byte { return c.keys[one.start:one.end] }
 
 func (c *counter) add(key []byte, count int64) {
 	hash := maphash.Bytes(seed, key)
-	if place, known := c.places[hash]; known {
-		c.counts[place].count += count
+	if place := c.slotOf(hash).place; place > 0 {
+		c.counts[place-1].count += count
 		return
-	}
-	if c.places == nil {
-		c.places = map[uint64]int{}
 	}
 	if len(c.counts) >= counterKeys || len(c.keys) >= counterBytes {
 		c.forget()
@@ -48,8 +49,18 @@ func (c *counter) add(key []byte, count int64) {
 	c.hold(hash, key, count)
 }
 
+// slotOf returns the hash's slot, or the empty one where it belongs.
+func (c *counter) slotOf(hash uint64) *slot {
+	for i := hash; ; i++ {
+		s := &c.slots[i%uint64(len(c.slots))]
+		if s.place == 0 || s.tag == uint16(hash>>48) && c.counts[s.place-1].hash == hash {
+			return s
+		}
+	}
+}
+
 func (c *counter) hold(hash uint64, key []byte, count int64) {
-	c.places[hash] = len(c.counts)
+	*c.slotOf(hash) = slot{uint16(hash >> 48), uint16(len(c.counts) + 1)}
 	c.counts = append(c.counts, counted{hash, count, int32(len(c.keys)), int32(len(c.keys) + len(key))})
 	c.keys = append(c.keys, key...)
 }
@@ -57,7 +68,7 @@ func (c *counter) hold(hash uint64, key []byte, count int64) {
 func (c *counter) forget() {
 	all, keys := c.counts, c.keys
 	slices.SortFunc(all, func(a, b counted) int { return cmp.Compare(b.count, a.count) })
-	clear(c.places)
+	clear(c.slots[:])
 	c.counts, c.keys, c.spare, c.forgot = all[:0], c.spare[:0], keys, true
 	for _, one := range all[:len(all)/4] {
 		if len(c.keys) < counterBytes/4 {

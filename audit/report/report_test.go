@@ -110,8 +110,8 @@ func TestAHeavySenderStandsOutAmongMoreThanFit(t *testing.T) {
 		}
 	}), Filter{})
 	senders := r.Tables.Senders
-	if senders.Rows[0].Count != 2500 || senders.Total != noise+2500 || charted(r) != senders.Total || !senders.AtLeast || len(senders.counter.places) > noise/2 {
-		t.Errorf("got %s of %d, holding %d", rows(senders), senders.Total, len(senders.counter.places))
+	if senders.Rows[0].Count != 2500 || senders.Total != noise+2500 || charted(r) != senders.Total || !senders.AtLeast || len(senders.counter.counts) > noise/2 {
+		t.Errorf("got %s of %d, holding %d", rows(senders), senders.Total, len(senders.counter.counts))
 	}
 	if len(r.Changes) != maxChanges || r.AllChanges != 2501 || r.Changes[0].Resource.Text != "t2499" {
 		t.Errorf("%d of %d changes, the first %v", len(r.Changes), r.AllChanges, r.Changes[0])
