@@ -89,7 +89,9 @@ func TestPruningIsNoTampering(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBed(t).signed()
 		b.Keep = config.Duration(60 * time.Hour)
-		aged(b, 8)
+		aged(b, 2)
+		b.zipOldest()
+		aged(b, 6)
 		if got := len(b.rotated()); got != 3 {
 			t.Errorf("%d files are kept", got)
 		}

@@ -18,14 +18,12 @@ func rotatedName(path string, first firstLine) string {
 
 func isRotated(path string) bool { return rotatedMark.MatchString(filepath.Base(path)) }
 
-// rotatedFiles lists a file's forerunners, oldest first.
-func rotatedFiles(path string) ([]string, error) { return rotatedWithSuffix(path, "") }
-
-func rotatedWithSuffix(path, suffix string) (names []string, err error) {
+// rotatedFiles lists a file's forerunners, oldest first, gzipped or not.
+func rotatedFiles(path string) (names []string, err error) {
 	folder := filepath.Dir(path)
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if name := entry.Name(); isRotated(name) && rotatedMark.ReplaceAllString(name, "") == filepath.Base(path)+suffix {
+		if name := entry.Name(); isRotated(name) && rotatedMark.ReplaceAllString(strings.TrimSuffix(name, gzipSuffix), "") == filepath.Base(path) {
 			names = append(names, filepath.Join(folder, name))
 		}
 	}

@@ -89,9 +89,8 @@ func expand(path string) (names []string, inFolder bool, err error) {
 	case !info.Mode().IsRegular():
 		return []string{path}, false, nil
 	}
-	plain, err := rotatedFiles(path)
-	zipped, zippedErr := rotatedWithSuffix(path, gzipSuffix)
-	return slices.Concat(zipped, plain, []string{path}), false, cmp.Or(err, zippedErr)
+	names, err = rotatedFiles(path)
+	return append(names, path), false, err
 }
 
 // rotatedSince lists the files from the one that Find saw as current, up to the one that is open now.

@@ -193,16 +193,7 @@ func TestArchivedAndResavedFilesVerify(t *testing.T) {
 	b := newBed(t)
 	b.Rotate.Size = 1024
 	b.run(6)
-	oldest := b.rotated()[0]
-	text, err := os.ReadFile(oldest)
-	must(t, err)
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, err = zipper.Write(text)
-	must(t, err)
-	must(t, zipper.Close())
-	must(t, os.WriteFile(oldest+".gz", zipped.Bytes(), 0o600))
-	must(t, os.Remove(oldest))
+	b.zipOldest()
 	b.save([]byte("\ufeff"), bytes.Join(b.lines(), []byte("\r\n")))
 	wantFindings(t, b.verify())
 }
@@ -228,4 +219,17 @@ func TestALogOfFormat1StillVerifiesAndGoesOn(t *testing.T) {
 	proof := verify(t, Checks{Keys: b.keys, Heads: []string{head}}, b.path)
 	wantFindings(t, proof)
 	wantNotes(t, proof, Expired, Torn)
+}
+
+func (b *bed) zipOldest() {
+	oldest := b.rotated()[0]
+	text, err := os.ReadFile(oldest)
+	must(b.t, err)
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err = zipper.Write(text)
+	must(b.t, err)
+	must(b.t, zipper.Close())
+	must(b.t, os.WriteFile(oldest+".gz", zipped.Bytes(), 0o600))
+	must(b.t, os.Remove(oldest))
 }
