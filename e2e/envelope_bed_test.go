@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -115,7 +116,8 @@ func newSealedTrial(t *testing.T, g *gateway) sealedTrial {
 
 func (tr sealedTrial) with(options ...kgo.Opt) sealedTrial {
 	var err error
-	tr.client, err = kgo.NewClient(append(options, kgo.SeedBrokers(tr.gateway.bootstrap), kgo.DefaultProduceTopic(tr.topic))...)
+	options = append(options, kgo.SeedBrokers(tr.gateway.bootstrap), kgo.DefaultProduceTopic(tr.topic), kgo.MetadataMinAge(50*time.Millisecond))
+	tr.client, err = kgo.NewClient(options...)
 	must(tr.T, err)
 	tr.Cleanup(tr.client.Close)
 	return tr
