@@ -62,12 +62,14 @@ func shared[T any](create func() (T, error)) func(*testing.T) T {
 
 var (
 	kafka4 = shared(func() (*kafkabed.Cluster, error) { return startCluster("kafka4", kafkabed.Kafka4, 3) })
-	kafka3 = shared(func() (*kafkabed.Cluster, error) { return startCluster("kafka3", kafkabed.Kafka3, 1) })
+	kafka3 = shared(func() (*kafkabed.Cluster, error) {
+		return startCluster("kafka3", kafkabed.Kafka3, 1, "auto.create.topics.enable=true")
+	})
 )
 
-func startCluster(name, classPathVariable string, brokers int) (*kafkabed.Cluster, error) {
+func startCluster(name, classPathVariable string, brokers int, properties ...string) (*kafkabed.Cluster, error) {
 	cluster, err := kafkabed.StartCluster(context.Background(),
-		kafkabed.Options{ClassPathVariable: classPathVariable, Brokers: brokers, Secure: true, Dir: filepath.Join(workDir, name)})
+		kafkabed.Options{ClassPathVariable: classPathVariable, Brokers: brokers, Secure: true, Properties: properties, Dir: filepath.Join(workDir, name)})
 	if err == nil {
 		onExit(func() error {
 			cluster.Close()

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -26,7 +27,7 @@ import (
 // franzAt is a bare franz-go client with a driver's settings, for what the drivers do not show.
 func franzAt(t *testing.T, settings drivers.Settings, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
-	own := []kgo.Opt{kgo.SeedBrokers(settings.Bootstrap), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RequestTimeoutOverhead(time.Minute)}
+	own := []kgo.Opt{kgo.SeedBrokers(settings.Bootstrap), kgo.ClientID(cmp.Or(settings.ClientID, "franz")), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RequestTimeoutOverhead(time.Minute)}
 	if settings.TLS != nil {
 		own = append(own, kgo.DialTLSConfig(certtest.Peer(settings.TLS.Authority, settings.TLS.Identity)))
 	}

@@ -47,6 +47,11 @@
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>
+          <artifactId>connect-file</artifactId>
+          <version>${kafka4.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
           <artifactId>kafka-streams</artifactId>
           <version>${kafka4.version}</version>
         </dependency>

@@ -95,6 +95,9 @@ func (c *tapped) noteRequest(frame []byte) {
 		return
 	}
 	exchange := &Exchange{Key: kmsg.Key(key), Version: version, watch: watch}
+	if request := (&kmsg.FetchRequest{Version: version}); exchange.Key == kmsg.Fetch && decode(request, header) {
+		exchange.Fetch = request
+	}
 	if exchange.Key == kmsg.Produce {
 		request := &kmsg.ProduceRequest{Version: version}
 		if decode(request, header) {

@@ -45,10 +45,11 @@ func (t *Traffic) note(caller Caller) *Watch {
 	return watch
 }
 
-// Exchange is one request. The fields after Version are filled for Produce only.
+// Exchange is one request. The fields after Fetch are filled for Produce only.
 type Exchange struct {
 	Key     kmsg.Key
 	Version int16
+	Fetch   *kmsg.FetchRequest
 	Produce *kmsg.ProduceRequest
 	Answer  *kmsg.ProduceResponse // nil until it has come
 	Ahead   int                   // Produce requests before it on its connection, still unanswered

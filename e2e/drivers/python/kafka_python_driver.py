@@ -84,6 +84,11 @@ def result(future: Future) -> Json:
     return {"offset": -1 if offset is None else offset}
 
 
+def is_marker(key: bytes | None) -> bool:
+    """kafka-python 2 shows control records to its application."""
+    return kafka.__version__.startswith("2.") and key is not None and len(key) == 4 and key.startswith(b"\0\0\0")
+
+
 def consume(settings: Json, topic: str, count: int) -> list[Json]:
     config = configure(settings) | {"group_id": settings["group"], "auto_offset_reset": "earliest"}
     if "isolation_level" in kafka.KafkaConsumer.DEFAULT_CONFIG:
@@ -93,7 +98,7 @@ def consume(settings: Json, topic: str, count: int) -> list[Json]:
     try:
         while len(records) < count:
             for messages in consumer.poll(1000).values():
-                records += [consumed(message.partition, message.key, message.value) for message in messages]
+                records += [consumed(m.partition, m.key, m.value) for m in messages if not is_marker(m.key)]
         consumer.commit()
     finally:
         consumer.close()
