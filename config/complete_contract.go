@@ -48,6 +48,10 @@ func (c *Contract) checkActions(quarantines bool) error {
 		return c.At.Key("on_fetch").Errorf("drop leaves a gap in the order, which ordered rules out; use tag or audit")
 	case c.Deny && c.OnViolation != Reject && c.OnViolation != Audit:
 		return c.At.Key("on_violation").Errorf("%s would let a denied topic be written to; use reject, or audit to try the rule out", c.OnViolation)
+	case c.Compatibility != nil && len(c.Compatibility) == 0:
+		return c.At.Key("compatibility").Errorf("the list is empty; name a level, or leave the key out")
+	case c.Compatibility != nil && !c.Key.UsesRegistry() && !c.Value.UsesRegistry():
+		return c.At.Key("compatibility").Errorf("has no effect where no schema comes from the registry; remove it")
 	case c.Key.At.Has("tombstones"):
 		return c.Key.At.Key("tombstones").Errorf("is for the value; to forbid null keys, write required: true")
 	case c.Value.At.Has("required"):

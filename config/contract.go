@@ -9,21 +9,22 @@ import (
 
 // Contract is a topic's entry in the policy.
 type Contract struct {
-	Match        []Glob        `yaml:"match"`
-	OnViolation  Action        `yaml:"on_violation"`
-	OnFetch      FetchAction   `yaml:"on_fetch"`
-	DeadLetter   DeadLetter    `yaml:"dead_letter"`
-	Placeholders bool          `yaml:"placeholders"`
-	Ordered      bool          `yaml:"ordered"`
-	Key          Part          `yaml:"key"`
-	Value        Part          `yaml:"value"`
-	Headers      Headers       `yaml:"headers"`
-	Rules        []Rule        `yaml:"rules"`
-	SchemaRules  SchemaRules   `yaml:"schema_rules"`
-	Producers    Producers     `yaml:"producers"`
-	Settings     TopicSettings `yaml:"settings"`
-	AnyName      bool          `yaml:"any_name"`
-	Deny         bool          `yaml:"deny"`
+	Match         []Glob        `yaml:"match"`
+	OnViolation   Action        `yaml:"on_violation"`
+	OnFetch       FetchAction   `yaml:"on_fetch"`
+	DeadLetter    DeadLetter    `yaml:"dead_letter"`
+	Placeholders  bool          `yaml:"placeholders"`
+	Ordered       bool          `yaml:"ordered"`
+	Key           Part          `yaml:"key"`
+	Value         Part          `yaml:"value"`
+	Headers       Headers       `yaml:"headers"`
+	Rules         []Rule        `yaml:"rules"`
+	SchemaRules   SchemaRules   `yaml:"schema_rules"`
+	Producers     Producers     `yaml:"producers"`
+	Settings      TopicSettings `yaml:"settings"`
+	Compatibility []Level       `yaml:"compatibility"`
+	AnyName       bool          `yaml:"any_name"`
+	Deny          bool          `yaml:"deny"`
 
 	At Place
 }

@@ -58,6 +58,16 @@ func (a Allowed) check() error {
 	return nil
 }
 
+// Level is a subject's compatibility level.
+type Level string
+
+func (Level) choices() []Level {
+	return []Level{"NONE", "BACKWARD", "BACKWARD_TRANSITIVE", "FORWARD", "FORWARD_TRANSITIVE", "FULL", "FULL_TRANSITIVE"}
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Level) UnmarshalText(text []byte) error { return choose(l, text) }
+
 // Pattern is a regular expression that a whole name must match. The zero value matches any.
 type Pattern struct {
 	Text  string

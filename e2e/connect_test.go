@@ -49,7 +49,13 @@ func TestADistributedConnectWorkerCopiesAFileThroughWeir(t *testing.T) {
 	log, err := os.Create(filepath.Join(workDir, "connect.log"))
 	must(t, err)
 	defer log.Close()
-	cmd := kafkabed.Java(context.Background(), kafkabed.Kafka4, "org.apache.kafka.connect.cli.ConnectDistributed", properties)
+	// With manifests, the worker need not scan its whole class path for connectors.
+	services := filepath.Join(dir, "META-INF", "services")
+	must(t, os.MkdirAll(services, 0o700))
+	must(t, os.WriteFile(filepath.Join(services, "org.apache.kafka.connect.source.SourceConnector"), []byte("Lines$Source"), 0o600))
+	must(t, os.WriteFile(filepath.Join(services, "org.apache.kafka.connect.sink.SinkConnector"), []byte("Lines$Sink"), 0o600))
+	classPath := strings.Join([]string{kafkabed.Tool(kafkabed.Kafka4), kafkabed.Tool("WEIR_JAVA_DRIVERS"), dir}, ":")
+	cmd := kafkabed.Java(context.Background(), kafkabed.Kafka4, "-cp", classPath, "org.apache.kafka.connect.cli.ConnectDistributed", properties)
 	cmd.Stdout, cmd.Stderr = log, log
 	worker, err := kafkabed.Start(cmd)
 	must(t, err)
@@ -59,7 +65,7 @@ func TestADistributedConnectWorkerCopiesAFileThroughWeir(t *testing.T) {
 		"Sink":   fmt.Sprintf(`"file": %q, "topics": %q`, out, tr.topic),
 	} {
 		must(t, withLog(worker.Await(t.Context(), func(ctx context.Context) error {
-			return putJSON(ctx, "http://"+rest+"/connectors/"+kind+"/config", `{"connector.class": "FileStream`+kind+`", `+config+"}")
+			return putJSON(ctx, "http://"+rest+"/connectors/"+kind+"/config", `{"connector.class": "Lines$`+kind+`", `+config+"}")
 		}), log.Name()))
 	}
 	must(t, withLog(worker.Await(t.Context(), func(context.Context) error {

@@ -94,6 +94,11 @@ func (p *Policy) apply(e *entry, topic string) *Contract {
 		contract.key = p.part(topic, validate.Key, &e.Key, e.keyFile)
 		contract.value = p.part(topic, validate.Value, &e.Value, e.valueFile)
 	}
+	for _, checker := range []*validate.Checker{contract.key.checker, contract.value.checker} {
+		for i := 0; checker != nil && i < len(e.Compatibility); i++ {
+			checker.Levels = append(checker.Levels, registry.Level(e.Compatibility[i]))
+		}
+	}
 	return contract
 }
 

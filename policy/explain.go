@@ -59,6 +59,7 @@ func (c *Contract) explainDemands() (terms []Term) {
 	add(producers.Idempotent, "producers.idempotent", "demanded")
 	add(producers.Transactional, "producers.transactional", "demanded")
 	add(producers.Partitioner != "", "producers.partitioner", string(producers.Partitioner))
+	add(e.Compatibility != nil, "compatibility", fmt.Sprint("one of ", e.Compatibility, " or stricter"))
 	for _, name := range c.Governed() {
 		add(true, "settings: "+name, describe(e.allowed[name]))
 	}

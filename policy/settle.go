@@ -60,9 +60,12 @@ func (p *Policy) LookUp(ctx context.Context, patience Patience, missing []Lookup
 	defer cancel()
 	for _, lookup := range missing {
 		var err error
-		if lookup.anyKey != nil {
+		switch {
+		case lookup.anyKey != nil:
 			err = p.ring.Await(ctx, *lookup.anyKey)
-		} else {
+		case lookup.schema.Kind == registry.Compatibility:
+			_, err = p.schemas.ResolveLevel(ctx, lookup.schema)
+		default:
 			_, err = p.schemas.Resolve(ctx, lookup.schema, patience.Arrived, patience.Asker)
 		}
 		doubt = cmp.Or(doubt, err)

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -95,7 +96,7 @@ func (c *Checker) bindLatest(bound *binding, s *Scratch) *Violation {
 	}
 	version, _ := bound.answer.VersionIn(query.Subject)
 	bound.origin = Origin{ID: bound.answer.ID, Subject: query.Subject, Version: version.Number}
-	if violation := c.checkFormat(bound); violation != nil {
+	if violation := cmp.Or(c.checkFormat(bound), c.checkLevel(bound, s)); violation != nil {
 		return violation
 	}
 	return c.takeProgram(bound)
@@ -138,7 +139,7 @@ func (c *Checker) checkSubjects(bound *binding, s *Scratch, subjects ...string) 
 		version, member := bound.answer.VersionIn(subject)
 		if member && (!version.Deleted || s.stored) {
 			bound.origin.Subject, bound.origin.Version = subject, version.Number
-			return nil
+			return c.checkLevel(bound, s)
 		}
 		if member {
 			problem = "the schema has been deleted from "

@@ -31,6 +31,8 @@ type Checker struct {
 	Context  string
 	Naming   Naming
 	Subjects []string
+	// Levels, unless nil, are the compatibility levels of which a subject must meet one.
+	Levels []registry.Level
 
 	// Unframed payloads carry no ID. They follow Local, or else the first subject's latest version.
 	Unframed bool

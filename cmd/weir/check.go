@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"weir/audit"
-	"weir/cluster"
 	"weir/config"
 	"weir/policy"
 	"weir/protocol"
@@ -53,7 +51,7 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	from.addFlags(command)
-	command.Flags().BoolVar(&live, "live", false, "also try every connection and credential")
+	command.Flags().BoolVar(&live, "live", false, "also try every connection and credential, and list topics and subjects that differ from their contracts")
 	command.Flags().StringVar(&topic, "explain", "", "show what applies to a `topic`")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return command
@@ -84,16 +82,11 @@ func check(settings *config.Config, topic string, live bool) (checkResult, error
 	}
 	findings := append(settings.Unreachable(), credentials.Findings()...)
 	if live {
-		ctx := untilSignal()
-		brokers, err := cluster.New(settings.Upstream)
+		more, err := checkLive(untilSignal(), settings, contracts)
 		if err != nil {
 			return result, err
 		}
-		findings = append(findings, brokers.Try(ctx)...)
-		findings = append(findings, policy.TryKeys(ctx, settings.Keys)...)
-		if contracts.schemas != nil {
-			findings = append(findings, pingRegistry(ctx, contracts))
-		}
+		findings = append(findings, more...)
 	}
 	for _, finding := range findings {
 		if finding != nil {
@@ -104,12 +97,6 @@ func check(settings *config.Config, topic string, live bool) (checkResult, error
 		result.Explain = contracts.Contract(topic).Explain()
 	}
 	return result, nil
-}
-
-func pingRegistry(ctx context.Context, contracts *judging) error {
-	ctx, cancel := context.WithTimeout(ctx, liveTimeout)
-	defer cancel()
-	return contracts.schemas.Ping(ctx)
 }
 
 func (r checkResult) print(asJSON bool, contracts int) error {

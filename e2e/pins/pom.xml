@@ -47,11 +47,6 @@
         </dependency>
         <dependency>
           <groupId>org.apache.kafka</groupId>
-          <artifactId>connect-file</artifactId>
-          <version>${kafka4.version}</version>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.kafka</groupId>
           <artifactId>kafka-streams</artifactId>
           <version>${kafka4.version}</version>
         </dependency>

@@ -56,6 +56,8 @@ const (
 	SubjectExists
 	// Latest asks for a subject's latest live version, which is the only one in its answer's Versions.
 	Latest
+	// Compatibility asks for a subject's level. It is for PeekLevel and ResolveLevel only.
+	Compatibility
 )
 
 // Query is a question for the registry. ByID sets ID, and the other kinds set Subject.

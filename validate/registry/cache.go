@@ -19,6 +19,7 @@ const refreshesInUse = 3
 // Cache holds the registry's answers, with schemas compiled to programs of type P.
 type Cache[P any] struct {
 	refresh time.Duration
+	maxRPS  float64
 	compile func(Definition) (P, error)
 	log     *slog.Logger
 	opened  time.Time
@@ -28,6 +29,7 @@ type Cache[P any] struct {
 	store     *store[P]
 	disk      *disk // nil without a CacheDir
 	targets   targetCache
+	levels    levels
 	news      signal // the registry went down, or a listing ended
 	anonymous Asker
 
@@ -48,7 +50,7 @@ func Open[P any](o Options, compile func(Definition) (P, error)) (*Cache[P], err
 		return nil, err
 	}
 	c := &Cache[P]{
-		refresh: o.Refresh, compile: compile, log: o.Logger, opened: time.Now(), store: newStore[P](o),
+		refresh: o.Refresh, maxRPS: o.MaxRPS, compile: compile, log: o.Logger, opened: time.Now(), store: newStore[P](o),
 		lookUps: map[Query]*lookUp{}, shelves: map[shelfKey]*shelf{},
 	}
 	c.health = &health{suspects: make(chan struct{}, 1), news: &c.news, log: o.Logger}
