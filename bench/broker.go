@@ -162,9 +162,9 @@ func (b *broker) fromCan(request protocol.Request, buffer []byte) ([]byte, error
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	response := append(buffer[:0], b.canned[fetch.Topics[0].Partitions[0].FetchOffset]...)
-	protocol.SetResponseID(response, request.CorrelationID)
-	return response, nil
+	buffer = append(buffer[:0], b.canned[fetch.Topics[0].Partitions[0].FetchOffset]...)
+	protocol.SetResponseID(buffer, request.CorrelationID)
+	return buffer, nil
 }
 
 // readFrame reuses the buffer.

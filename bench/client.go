@@ -19,8 +19,8 @@ type client struct {
 	topics []string
 }
 
-func (b *bed) connect(to *server) (*client, error) {
-	conn, err := dial(to.address, b.secure)
+func (b *bed) connect(address string) (*client, error) {
+	conn, err := dial(address, b.secure)
 	if err != nil {
 		return nil, err
 	}

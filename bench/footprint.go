@@ -77,7 +77,7 @@ func idleConnections(wanted int) func(*trial) ([]figure, error) {
 		}
 		clients := []*client{l.client}
 		for len(clients) < count {
-			if l.client, err = l.connect(l.server); err != nil {
+			if l.client, err = l.connect(l.server.address); err != nil {
 				return nil, err
 			}
 			if _, err := l.carry(1, times(1)); err != nil {

@@ -103,7 +103,7 @@ func (t *trial) startKafka() (k *kafka, err error) {
 	if k.weir, err = t.serve(t.weir, true, k.configFile()); err != nil {
 		return nil, err
 	}
-	c, err := k.connect(k.weir)
+	c, err := k.connect(k.weir.address)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (b *bed) relayLane(traffic []*exchange) (*lane, error) {
 
 // warmUp sends every request, and to every topic.
 func (l *lane) warmUp() (err error) {
-	if l.client, err = l.connect(l.server); err != nil {
+	if l.client, err = l.connect(l.server.address); err != nil {
 		return err
 	}
 	_, err = l.carry(l.inFlight(), times(max(len(l.traffic), l.topics)))

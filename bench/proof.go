@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,6 +29,25 @@ func (l *lane) reconcile(done load) error {
 	}
 	if got != want {
 		return fmt.Errorf("the broker received %+v, and should have received %+v", got, want)
+	}
+	return nil
+}
+
+var cleanRecords = regexp.MustCompile(`(?m)^weir_records_total\{.*outcome="clean".*\} (\S+)$`)
+
+// checkMetrics demands that weir itself counts every good record as judged. The planted request adds some.
+func (l *lane) checkMetrics() error {
+	page, err := l.server.get("/metrics")
+	if err != nil || l.unchecked {
+		return err
+	}
+	var judged float64
+	for _, match := range cleanRecords.FindAllSubmatch(page, -1) {
+		count, _ := strconv.ParseFloat(string(match[1]), 64) // what is no number counts for nothing
+		judged += count
+	}
+	if good := l.carried.records - l.carried.bad; judged < float64(good) {
+		return fmt.Errorf("weir's metrics count %.0f clean records, of %d", judged, good)
 	}
 	return nil
 }

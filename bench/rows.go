@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"weir/internal/batchtest"
+	"weir/internal/specimen"
 )
 
 // rows are the default run.
@@ -28,7 +29,13 @@ func targetRows() []row {
 		{"json", "JSON Schema, 1 KB", besideRelay(work{shape: jsonFormat.orders(1)}, atLeast(0.13))},
 		{"unchecked-produce", "Unchecked topic, Produce", besideRelay(work{shape: orders, unchecked: true}, atLeast(0.85))},
 		{"unchecked-fetch", "Unchecked topic, Fetch", besideRelay(work{shape: orders, unchecked: true, fetch: true}, atLeast(0.85))},
+		{"checked-fetch", "Checked on Fetch, Avro, 1 KB", besideWeir(work{shape: orders, fetch: true}, "Produce", clean, atLeast(0.9))},
 		{"tag", "1% bad records, `tag`", besideWeir(work{shape: orders, action: "tag", badEvery: 100}, "clean", clean, atLeast(0.5))},
+		{"quarantine", "1% bad records, `quarantine`", besideWeir(work{shape: orders, action: "quarantine", badEvery: 100}, "clean", clean, atLeast(0.5))},
+		ruleRow(avroFormat, 1, "", atLeast(0.5)),
+		ruleRow(avroFormat, 10, "-x10", target{}),
+		ruleRow(protobufFormat, 1, "", atLeast(0.5)),
+		ruleRow(jsonFormat, 1, "", atLeast(0.5)),
 		{"tls", "TLS on both sides, Avro, 1 KB; the relay too", besideRelay(work{shape: orders, tls: true}, atLeast(0.45))},
 		{"envelope", "Envelopes opened, Avro, 1 KB", besideWeir(work{shape: orders, sealed: true}, "not sealed", clean, atLeast(0.6))},
 		{"envelope-x10", "Envelopes opened, Avro, 10 KB", besideWeir(work{shape: large.shape, sealed: true}, "not sealed", large, target{})},
@@ -38,6 +45,14 @@ func targetRows() []row {
 		{"topics", "10,000 topics and 1,000 contracts", besideWeir(work{shape: orders, topics: 10_000}, "one topic", clean, atLeast(1))},
 		{"one-connection", "One busy connection: JSON Schema, 1 MB batches", coresUsed(work{shape: jsonFormat.orders(1), batchBytes: 1e6})},
 	}
+}
+
+// ruleRow's rule reads a field that lies behind the order's lines.
+func ruleRow(f format, kb int, suffix string, goal target) row {
+	plain := work{shape: f.orders(kb)}
+	ruled := plain
+	ruled.rule, ruled.breaksRule = "message.amount > 0.0", f.order(specimen.NewOrder(1, 0))
+	return row{"rule-" + f.name + suffix, fmt.Sprintf("One rule, %s, %d KB", f.title, kb), besideWeir(ruled, "no rule", plain, goal)}
 }
 
 // untunedRows have no targets. Each has one measure that grows with the scale.
@@ -62,6 +77,7 @@ func untunedRows(scale int) (all []row) {
 	}
 	return append(all,
 		row{"scan", fmt.Sprintf("`weir scan`, %d MB", 30*scale), scan(30 * scale)},
+		row{"replay", fmt.Sprintf("`weir dlq replay`, %d MB", 5*scale), replay(5 * scale)},
 		row{"audit-verify", fmt.Sprintf("`weir audit verify`, %d MB of signed log", 10*scale), auditVerify(10 * scale)},
 	)
 }

@@ -36,6 +36,9 @@ func (t *trial) throughput(w work, f figure, beside func(weir *lane) (*lane, err
 	if err != nil {
 		return nil, err
 	}
+	if err := weir.checkMetrics(); err != nil {
+		return nil, err
+	}
 	f.unit, f.weir, f.other = perCPUSecond, each(taken[0], usage.perCPUSecond), each(taken[1], usage.perCPUSecond)
 	return []figure{f}, nil
 }

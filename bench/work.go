@@ -71,7 +71,7 @@ func (w work) contracts() string {
 // spoil returns a bad payload, and its violation. Damage is at the very end, where only a whole walk finds it.
 func (w work) spoil(payload []byte) ([]byte, validate.Code) {
 	if w.rule != "" {
-		return w.breaksRule, "rule_failed"
+		return w.breaksRule, validate.RuleFailed
 	}
 	return payload[:len(payload)-1], validate.BadPayload
 }
