@@ -100,6 +100,9 @@ func parseYAML(text string, at Place) (*yaml.Node, error) {
 			return nil, at.Errorf("a second YAML document starts here; remove the --- line")
 		}
 		root = document.Content[0]
+		if err := refuseTags(root, text, at); err != nil {
+			return nil, err
+		}
 	}
 }
 

@@ -228,6 +228,23 @@ func TestProtobufsOwnTypesMeanWhatCELSays(t *testing.T) {
 	}
 }
 
+func TestPromise8Bounded_AWellKnownNameMayBeAnything(t *testing.T) {
+	topic := newRuledTopic(t, oneRule(`message.fields == 1`))
+	id := topic.registry.Register("orders-value", sr.Schema{Type: sr.TypeProtobuf, Schema: `syntax = "proto3"; package google.protobuf; message Struct { Struct fields = 1; }`})
+	topic.want("reject rule_failed it", batchtest.Record{Value: specimen.Framed(id, []byte{0})})
+}
+
+func TestAFieldRuleCoversEveryColumnOfAWideRow(t *testing.T) {
+	for name, format := range rowFormats() {
+		for expr, want := range map[string]string{`string(value) != "x"`: "clean", `string(value) != "1"`: brokeTheirs} {
+			topic := newRuledTopic(t, "")
+			if topic.want(want, topic.orders(format.with(condition("CEL_FIELD", expr)))()); t.Failed() {
+				t.Fatal(name, expr)
+			}
+		}
+	}
+}
+
 func TestHelpersSeeProtobufValuesThatALaterOneOverrides(t *testing.T) {
 	topic, format := newRuledTopic(t, oneRule(`!message.containsEmail()`)), personFormats["protobuf"]
 	p := people{topic, format, topic.registry.Register("orders-value", format.schema)}

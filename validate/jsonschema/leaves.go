@@ -62,10 +62,19 @@ func (w *leafWalk) properties(o *outline, at payload.Leaf) bool {
 	if at.Field != nil && len(chosen) > 0 {
 		scope = at.Scope + "." + at.Field.Name
 	}
+	enter := func(i int, value payload.Value) bool {
+		return w.value(o.properties[i], payload.Leaf{Value: value, Field: &o.declared.Fields[i], Scope: scope, Holder: at.Value})
+	}
+	if len(chosen) > payload.MaxFoundSingly {
+		for entry := range w.reader.Entries(at.Value) {
+			if i, declared := o.declared.Index(string(entry.Key.Data)); declared && !enter(i, entry.Value) {
+				return false
+			}
+		}
+		return true
+	}
 	for _, i := range chosen {
-		field := &o.declared.Fields[i]
-		if value, found := w.reader.Find(at.Value, field.Name); w.reader.Left < 0 ||
-			found && !w.value(o.properties[i], payload.Leaf{Value: value, Field: field, Scope: scope, Holder: at.Value}) {
+		if value, found := w.reader.Find(at.Value, o.declared.Fields[i].Name); w.reader.Left < 0 || found && !enter(i, value) {
 			return false
 		}
 	}

@@ -20,8 +20,8 @@ type Visitor interface {
 	Visit(Leaf) bool
 }
 
-// Up to this many fields are found one by one. More take one pass over all that is stored.
-const maxFoundSingly = 16
+// MaxFoundSingly is how many fields are found one by one. More take one pass over all that is stored.
+const MaxFoundSingly = 16
 
 // Leaves shows the visitor the leaves of Records and Messages, at any depth, until it has had enough.
 func (r *Reader) Leaves(root Value, visitor Visitor) { r.leaves(Leaf{Value: root}, visitor) }
@@ -45,7 +45,7 @@ func (r *Reader) fieldLeaves(holder Value, visitor Visitor) bool {
 	declared := holder.Shape.Declared()
 	chosen, source := visitor.Choose(declared), holder
 	var stored []bool
-	if len(chosen) > maxFoundSingly {
+	if len(chosen) > MaxFoundSingly {
 		stored, source.Data = make([]bool, len(declared.Fields)), nil
 		r.Left -= len(stored)
 		for entry := range r.Entries(holder) {

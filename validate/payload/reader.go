@@ -40,7 +40,7 @@ type cursor struct {
 
 // Reset starts on another payload.
 func (r *Reader) Reset() {
-	if cap(r.Buffer) > maxKeptBytes || cap(r.Marks) > maxKeptBytes/8 || len(r.substitutes) > 1024 {
+	if r.depth > 0 || cap(r.Buffer) > maxKeptBytes || cap(r.Marks) > maxKeptBytes/8 || len(r.substitutes) > 1024 {
 		*r = Reader{}
 	}
 	r.Marks, r.Buffer, r.placing = r.Marks[:0], r.Buffer[:0], false

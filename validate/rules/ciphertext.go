@@ -2,6 +2,7 @@ package rules
 
 import (
 	"encoding/base64"
+	"math"
 
 	"weir/validate/payload"
 )
@@ -10,15 +11,24 @@ import (
 const shortestCiphertext = 16
 
 // couldBeCiphertext is false of what is too short, or has far too few or too many bytes beyond ASCII.
-// By Hoeffding's bound, random bytes fail less than once in 10^13 times.
+// By Chernoff's bound, random bytes fail less than once in 10^12 times.
 func couldBeCiphertext(data []byte) bool {
-	const prefix = 10 // a key's version and ID may come first
+	const versionPrefix, surprisingBits = 5, 41
+	if len(data) < shortestCiphertext {
+		return false
+	}
+	data = data[versionPrefix:]
 	high := 0
 	for _, b := range data {
 		high += int(b >> 7)
 	}
-	off := max(0, max(len(data)/2-high, high-len(data)/2)-prefix/2-1)
-	return len(data) >= shortestCiphertext && off*off <= 16*len(data)
+	surprise := 0.0
+	for _, count := range [...]int{high, len(data) - high} {
+		if count > 0 {
+			surprise += float64(count) * math.Log2(2*float64(count)/float64(len(data)))
+		}
+	}
+	return surprise < surprisingBits
 }
 
 // holdsCiphertext takes a string, in which ciphertext is in base64, or bytes.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 )
@@ -105,8 +106,26 @@ var (
 // Compile compiles a rule of the policy. Its error is one line.
 func Compile(source string) (*Expression, error) { return compile(policyEnvironment(), source) }
 
+// Each map such as {x: x} can double the size of a type, and so the time that the library takes to check it.
+const maxComputedKeys = 6
+
+func computedKeys(tree *ast.AST) (maps int) {
+	for _, built := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.MapKind)) {
+		if slices.ContainsFunc(built.AsMap().Entries(), func(e ast.EntryExpr) bool { return e.AsMapEntry().Key().Kind() != ast.LiteralKind }) {
+			maps++
+		}
+	}
+	return maps
+}
+
 func compile(env *cel.Env, source string) (*Expression, error) {
-	tree, issues := env.Compile(source)
+	tree, issues := env.Parse(source)
+	if issues.Err() == nil {
+		if computedKeys(tree.NativeRep()) > maxComputedKeys {
+			return nil, fmt.Errorf("it builds more than %d maps with keys that are not constants", maxComputedKeys)
+		}
+		tree, issues = env.Check(tree)
+	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		problem, _, _ := strings.Cut(first.Message, " (in container")

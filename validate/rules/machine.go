@@ -87,6 +87,7 @@ type Machine struct {
 	sizes       []int // of operands, by the slot of their call
 	objects     []*object
 	objectsUsed int
+	memos       []memo
 	fields      fieldWalk
 }
 
@@ -101,6 +102,7 @@ func (m *Machine) run(e *Expression) Outcome {
 		m.frame, _ = interpreter.NewExecutionFrame((*activation)(m)) // an activation is always taken
 	}
 	m.dialect, m.objectsUsed = e.dialect, 0
+	m.forget()
 	result, _, err := e.program.Eval(m.frame)
 	switch {
 	case !m.spend(0):
@@ -196,6 +198,7 @@ func (m *Machine) input(v Variable, into *Input) bool {
 // Release lets go of the last record's bytes.
 func (m *Machine) Release() {
 	m.Message, m.Key, m.fields.leaf, m.fields.in = Input{}, Input{}, payload.Leaf{}, Input{}
+	m.forget()
 	clear(m.operands[:])
 	clear(m.Headers[:cap(m.Headers)])
 	for _, o := range m.objects {

@@ -42,7 +42,6 @@ func (o *object) input() Input { return Input{Value: o.value, Reader: o.reader} 
 
 func (o *object) decoded() traits.Mapper {
 	if o.whole != nil {
-		o.machine.spend(count(o.whole) * payload.EntrySteps)
 		return o.whole
 	}
 	m, entries := o.machine, map[ref.Val]ref.Val{}
@@ -65,7 +64,7 @@ func (o *object) decoded() traits.Mapper {
 
 func (o *object) find(key ref.Val) (_ payload.Value, found bool) {
 	name, isName := key.(types.String)
-	if !isName || !o.machine.spend(len(name)) {
+	if !isName || !o.machine.spend(0) {
 		return payload.Value{}, false
 	}
 	return o.reader.Find(o.value, string(name))
@@ -103,13 +102,25 @@ type mapObject struct{ *object }
 func (mapObject) Type() ref.Type { return types.MapType }
 
 func (o mapObject) Find(key ref.Val) (ref.Val, bool) {
-	if key.Type() != types.StringType {
+	name, isName := key.(types.String)
+	if !o.machine.spend(len(name)) {
+		return overBudget(), true
+	}
+	if !isName || o.whole != nil && o.value.Kind != payload.Message {
 		return o.decoded().Find(key)
 	}
-	if value, found := o.find(key); found {
-		return o.machine.toCEL(o.reader, value), true
+	if known := o.machine.recall(&o.value, name); known != nil {
+		return known, true
 	}
-	return nil, false
+	value, found := o.find(name)
+	if !found {
+		return nil, false
+	}
+	converted := o.machine.toCEL(o.reader, value)
+	if value.IsContainer() {
+		o.machine.remember(&o.value, name, converted)
+	}
+	return converted, true
 }
 
 func (o mapObject) Contains(key ref.Val) ref.Val {

@@ -155,6 +155,23 @@ func TestRulesThatReadALargeRecordOnceAreWithinTheLimit(t *testing.T) {
 	}
 }
 
+func TestALoopOverALargeMapIsWithinTheLimit(t *testing.T) {
+	entries := map[int]int{}
+	for i := range 20_000 {
+		entries[i] = 1
+	}
+	text, _ := json.Marshal(map[string]any{"a": map[string]any{"m": entries}})
+	if got := run(t, `message.a.m.all(k, message.a.m[k] == 1)`, string(text)); got != Holds {
+		t.Error(got)
+	}
+}
+
+func TestPromise8Bounded_TypesThatDoubleAreRefused(t *testing.T) {
+	if _, err := Compile(`[1]` + strings.Repeat(`.map(l, {l: l})`, 22) + `.size() > 0`); err == nil {
+		t.Error("it compiles")
+	}
+}
+
 func TestConfluentsFunctions(t *testing.T) {
 	for function, cases := range map[string][2][]string{
 		"isEmail":    {{"foo@bar.com", "a.b+c@x-y.example"}, {"foo", "", "a@b@c.com", "Ann <a@b.com>", "a b@c.com"}},
@@ -210,6 +227,19 @@ func TestHelpersTakeAnyValue(t *testing.T) {
 		if got := run(t, source, document); got != Holds {
 			t.Errorf("%s %s", source, got)
 		}
+	}
+}
+
+func TestRandomBytesPassForCiphertextAndTextDoesNot(t *testing.T) {
+	source, data := rand.NewChaCha8([32]byte{}), make([]byte, 300)
+	for i := range 100_000 {
+		source.Read(data)
+		if sample := data[:shortestCiphertext+i%280]; !couldBeCiphertext(sample) {
+			t.Fatalf("refused %x", sample)
+		}
+	}
+	if text := []byte(strings.Repeat("a", 46)); couldBeCiphertext(text) || couldBeCiphertext(data[:15]) {
+		t.Error("text, or less than a tag, passes")
 	}
 }
 

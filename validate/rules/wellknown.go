@@ -17,6 +17,13 @@ func (m *Machine) message(r *payload.Reader, value payload.Value) ref.Val {
 		found, _ := r.Find(value, name)
 		return found
 	}
+	// A schema may declare these names itself, as anything at all.
+	unwrapped := func(name string) ref.Val {
+		if inner := field(name); inner.Kind != payload.Message {
+			return m.toCEL(r, inner)
+		}
+		return types.NoSuchOverloadErr()
+	}
 	if !isWellKnown(&value) {
 		return messageObject{m.newObject(r, value)}
 	}
@@ -31,11 +38,11 @@ func (m *Machine) message(r *payload.Reader, value payload.Value) ref.Val {
 		if value.Unset {
 			return types.NullValue
 		}
-		return m.toCEL(r, field("value"))
+		return unwrapped("value")
 	case "Struct":
-		return m.toCEL(r, field("fields"))
+		return unwrapped("fields")
 	case "ListValue":
-		return m.toCEL(r, field("values"))
+		return unwrapped("values")
 	case "Value":
 		for _, choice := range declared.Fields {
 			if chosen := field(choice.Name); !chosen.Unset && chosen.Kind != payload.Enum {
