@@ -57,16 +57,17 @@ func (o *Outcome) Print(out io.Writer, topic string, dryRun bool) error {
 	if dryRun {
 		verb = "would send"
 	}
-	text := fmt.Sprintf("%s %s to %s\n", verb, english.Plural(o.Sent, "record", ""), topic)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s to %s\n", verb, english.Plural(o.Sent, "record", ""), topic)
 	for _, code := range slices.Sorted(maps.Keys(o.StillBad)) {
-		text += fmt.Sprintf("still bad: %d %s\n", o.StillBad[code], code)
+		fmt.Fprintf(&text, "still bad: %d %s\n", o.StillBad[code], code)
 	}
 	for _, refusal := range slices.Sorted(maps.Keys(o.TurnedAway)) {
-		text += fmt.Sprintf("refused by the broker: %d %s\n", o.TurnedAway[refusal], refusal)
+		fmt.Fprintf(&text, "refused by the broker: %d %s\n", o.TurnedAway[refusal], refusal)
 	}
 	for _, state := range slices.Sorted(maps.Keys(o.LeftOut)) {
-		text += fmt.Sprintf("left out: %d %s (%s)\n", o.LeftOut[state], state, whyLeftOut[state])
+		fmt.Fprintf(&text, "left out: %d %s (%s)\n", o.LeftOut[state], state, whyLeftOut[state])
 	}
-	_, err := io.WriteString(out, text)
+	_, err := io.WriteString(out, text.String())
 	return err
 }

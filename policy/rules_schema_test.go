@@ -100,7 +100,7 @@ const (
 
 func ciphertext(size int) []byte {
 	data := make([]byte, size)
-	rand.NewChaCha8([32]byte{}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it cannot fail
 	return data
 }
 

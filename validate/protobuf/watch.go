@@ -31,8 +31,9 @@ func (m *Message) MatchToRead(data []byte, o Options, s *Scratch, w *Watch) (*Me
 		return m.Match(data, o, s)
 	}
 	if w.original != m {
-		steps := append(w.copy.steps[:0], m.steps...)
+		steps := w.copy.steps[:0]
 		w.original, w.copy, w.fields = m, *m, w.fields[:0]
+		steps = append(steps, m.steps...)
 		w.copy.steps = steps
 	}
 	for i := range w.fields {

@@ -3,6 +3,7 @@ package sensitive
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -54,7 +55,7 @@ func TestWords(t *testing.T) {
 func TestIDsAndRandomBytesRaiseNoAlarm(t *testing.T) {
 	source := rand.NewChaCha8([32]byte{1})
 	random, noise := rand.New(source), make([]byte, 4<<20)
-	source.Read(noise)
+	_, _ = source.Read(noise) // it cannot fail
 	var ids strings.Builder
 	for i := 0; i < len(noise)/4; i += 32 {
 		id := noise[i:]
@@ -73,7 +74,7 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, word string) {
 		HasEmail(text)
 		HasCardNumber(text)
-		if !HasCardNumber(append(text[:len(text):len(text)], " : 4111111111111111"...)) {
+		if !HasCardNumber(append(slices.Clip(text), " : 4111111111111111"...)) {
 			t.Error("what comes before a card number hides it")
 		}
 		if words, err := NewWords([]string{word}); err == nil {
