@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -35,6 +36,18 @@ func TestTheHarness(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("a profile, beside another binary", func(t *testing.T) {
+		o := quick
+		o.rows, o.versus, o.profiles = "rule-json", weir, filepath.Join(t.TempDir(), "profiles")
+		var table strings.Builder
+		if err := run(o, &table); err != nil || !strings.Contains(table.String(), "other binary") {
+			t.Fatalf("%v\n%s", err, &table)
+		}
+		if profile, err := os.ReadFile(filepath.Join(o.profiles, "rule-json.prof")); !bytes.HasPrefix(profile, []byte("\x1f\x8b")) {
+			t.Errorf("the profile is %.20q, which is not gzip: %v", profile, err)
+		}
+	})
 
 	// Under this mode, weir lets every record through.
 	t.Setenv("WEIR_MODE", "observe")
