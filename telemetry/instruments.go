@@ -8,27 +8,18 @@ import (
 
 // instruments are the metrics that the sink writes to as things happen.
 type instruments struct {
-	checking, delay metric.Float64Histogram
-	// byDirection is made once, so that a measurement allocates nothing.
-	byDirection [len(directions)][]metric.RecordOption
-
 	authentications, refusals, deadLetters, reloads metric.Int64Counter
 	auditFailures, exportFailures                   metric.Int64Counter
 }
 
 func newInstruments(m *meter) instruments {
 	i := instruments{
-		checking:        m.seconds("weir_check_duration_seconds", "Time spent judging one request or response."),
-		delay:           m.seconds("weir_added_latency_seconds", "All the time that weir added to one request or response, waits included."),
 		authentications: m.counter("weir_authentications_total", "Logins."),
 		refusals:        m.counter("weir_refusals_total", "Requests and batches turned away for another reason than a violation."),
 		deadLetters:     m.counter("weir_dead_letters_total", "Records sent to a dead-letter topic."),
 		reloads:         m.counter("weir_reloads_total", "Attempts to reload the configuration."),
 		auditFailures:   m.counter("weir_audit_failures_total", "Events that a request depended on, and that the audit log could not take."),
 		exportFailures:  m.counter("weir_export_failures_total", "OTLP exports that failed."),
-	}
-	for d, direction := range directions {
-		i.byDirection[d] = []metric.RecordOption{labelled(label("direction", direction))}
 	}
 	// An alert on increase() sees the first failure only if the series was there before it.
 	ctx := context.Background()

@@ -23,13 +23,6 @@ func (m *meter) counter(name, help string) metric.Int64Counter {
 	return counter
 }
 
-func (m *meter) seconds(name, help string) metric.Float64Histogram {
-	histogram, err := m.Float64Histogram(name, metric.WithDescription(help), metric.WithUnit("s"), metric.WithExplicitBucketBoundaries(
-		.00001, .000025, .00005, .0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10))
-	m.err = errors.Join(m.err, err)
-	return histogram
-}
-
 func (m *meter) gauge(name, help string, read func(report)) {
 	_, err := m.Int64ObservableGauge(name, metric.WithDescription(help), callback(read))
 	m.err = errors.Join(m.err, err)

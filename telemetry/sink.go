@@ -38,10 +38,10 @@ func (s sink) Add(traffic audit.Traffic) {
 		topic.bytes[d].Add(int64(traffic.Bytes))
 	}
 	if traffic.Checking > 0 {
-		s.checking.Record(context.Background(), traffic.Checking.Seconds(), s.byDirection[d]...)
+		s.timings.checking[d].record(traffic.Checking)
 	}
 	if traffic.Delay > 0 {
-		s.delay.Record(context.Background(), traffic.Delay.Seconds(), s.byDirection[d]...)
+		s.timings.delay[d].record(traffic.Delay)
 		if s.spans != nil {
 			s.spans.offer(&traffic)
 		}

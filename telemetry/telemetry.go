@@ -20,6 +20,7 @@ import (
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/metric/exemplar"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/resource"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 	"golang.org/x/time/rate"
@@ -47,6 +48,7 @@ type Telemetry struct {
 	topics   *topics
 	spans    *spans // nil unless traces are exported
 	lines    io.Writer
+	timings  timings
 	instruments
 
 	sources      atomic.Pointer[Sources]
@@ -89,7 +91,8 @@ func Start(options Options) (*Telemetry, error) {
 
 func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, over transport, version string) error {
 	t.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(t.registry), otelprometheus.WithoutScopeInfo(), otelprometheus.WithoutTargetInfo())
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(t.registry), otelprometheus.WithoutScopeInfo(), otelprometheus.WithoutTargetInfo(),
+		otelprometheus.WithProducer(t.timings.producer(metricdata.CumulativeTemporality)))
 	if err != nil {
 		return err
 	}
@@ -103,7 +106,8 @@ func (t *Telemetry) startMetrics(ctx context.Context, self *resource.Resource, o
 		if err != nil {
 			return err
 		}
-		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
+		timings := t.timings.producer(exporter.Temporality(sdkmetric.InstrumentKindHistogram))
+		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter, sdkmetric.WithProducer(timings))))
 	}
 	provider := sdkmetric.NewMeterProvider(options...)
 	t.shutdowns = append(t.shutdowns, provider.Shutdown)
