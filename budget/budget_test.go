@@ -38,7 +38,7 @@ func TestPromise8Bounded_ThePoolsAndTheirReservesFitTheTotal(t *testing.T) {
 
 func TestGrowKeepsTheContentsAndGivesBackTheOldBuffer(t *testing.T) {
 	pool := NewPool(16 * page)
-	lease := pool.Lease(t.Context())
+	lease := pool.Lease(t.Context(), nil)
 	buf := append(mustGrow(t, lease, []byte("from "), 10), "outside"...)
 	if buf = mustGrow(t, lease, buf, 3*page); string(buf) != "from outside" || pool.Used() != 4*page {
 		t.Errorf("got %q, with %d bytes in use", buf, pool.Used())
@@ -51,7 +51,7 @@ func TestGrowKeepsTheContentsAndGivesBackTheOldBuffer(t *testing.T) {
 func TestTrimSparesWhatIsKept(t *testing.T) {
 	for _, shared := range []int{0, 16 * page} {
 		pool := NewPool(shared)
-		lease := pool.Lease(t.Context())
+		lease := pool.Lease(t.Context(), nil)
 		kept, err := lease.Append(nil, []byte("kept"))
 		mustGrow(t, lease, nil, page)
 		lease.Trim()
@@ -69,7 +69,7 @@ func TestTrimSparesWhatIsKept(t *testing.T) {
 }
 
 func TestSpareMemoryLeavesHalfToThoseWhoNeedIt(t *testing.T) {
-	lease := NewPool(4 * page).Lease(t.Context())
+	lease := NewPool(4*page).Lease(t.Context(), nil)
 	for _, want := range []bool{true, true, false} {
 		if _, got := lease.GrowIfSpare(nil, page); got != want {
 			t.Errorf("got %t, want %t", got, want)
@@ -81,7 +81,7 @@ func TestPromise8Bounded_AFullPoolMakesLeasesWait(t *testing.T) {
 	for _, ending := range []string{"shared", "reserve", "context"} {
 		synctest.Test(t, func(t *testing.T) {
 			pool, gone := NewPool(page), errors.New("the client has gone")
-			shared, reserve := pool.Lease(t.Context()), pool.Lease(t.Context())
+			shared, reserve := pool.Lease(t.Context(), nil), pool.Lease(t.Context(), nil)
 			mustGrow(t, shared, nil, page)
 			mustGrow(t, reserve, nil, page)
 
@@ -89,7 +89,7 @@ func TestPromise8Bounded_AFullPoolMakesLeasesWait(t *testing.T) {
 			defer cancel(nil)
 			result := make(chan error, 1)
 			go func() {
-				_, err := pool.Lease(ctx).Grow(nil, page)
+				_, err := pool.Lease(ctx, nil).Grow(nil, page)
 				result <- err
 			}()
 			if synctest.Wait(); len(result) > 0 {
@@ -110,7 +110,7 @@ func TestPromise8Bounded_JobsThatAllOutgrowThePoolFinish(t *testing.T) {
 		var jobs sync.WaitGroup
 		for job := range byte(32) {
 			jobs.Go(func() {
-				lease := pool.Lease(t.Context())
+				lease := pool.Lease(t.Context(), nil)
 				defer lease.Release()
 				var buf []byte
 				for len(buf) < 16*page {

@@ -9,6 +9,7 @@ import (
 type Lease struct {
 	ctx       context.Context
 	pool      *Pool
+	tenant    *Tenant
 	held      []holding
 	onReserve bool
 }
@@ -18,8 +19,10 @@ type holding struct {
 	shared, kept bool
 }
 
-// Lease returns an empty lease, whose waits end with ctx.
-func (p *Pool) Lease(ctx context.Context) *Lease { return &Lease{ctx: ctx, pool: p} }
+// Lease returns an empty lease, whose waits end with ctx. The tenant is nil for a job that no client can hold up.
+func (p *Pool) Lease(ctx context.Context, tenant *Tenant) *Lease {
+	return &Lease{ctx: ctx, pool: p, tenant: tenant}
+}
 
 // Grow returns a buffer with the contents of buf and at least the given capacity, and
 // waits if there is no room. If buf came from this lease, it is invalid afterwards.
@@ -30,7 +33,7 @@ func (l *Lease) Grow(buf []byte, capacity int) ([]byte, error) {
 	size := roundUp(capacity)
 	if !l.onReserve {
 		var err error
-		if l.onReserve, err = l.pool.take(l.ctx, size); err != nil {
+		if l.onReserve, err = l.pool.take(l, size); err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +46,7 @@ func (l *Lease) GrowIfSpare(buf []byte, capacity int) ([]byte, bool) {
 		return buf, true
 	}
 	size := roundUp(capacity)
-	if !l.pool.takeSpare(size) {
+	if !l.pool.takeSpare(l, size) {
 		return buf, false
 	}
 	return l.replace(buf, holding{buffer: newBuffer(size), shared: true}), true
@@ -85,7 +88,7 @@ func (l *Lease) release(all bool) {
 	})
 	if l.onReserve && !needsReserve {
 		l.onReserve = false
-		<-l.pool.reserve
+		l.pool.giveReserve()
 	}
 }
 
@@ -104,6 +107,6 @@ func (l *Lease) drop(h holding) {
 	size := len(h.bytes)
 	h.recycle()
 	if h.shared {
-		l.pool.give(size)
+		l.pool.give(l, size)
 	}
 }

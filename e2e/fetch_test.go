@@ -109,7 +109,7 @@ func TestShareGroupsGetPastDroppedRecords(t *testing.T) {
 				return err
 			}
 			// Dropped records are acknowledged as gaps, so nothing waits to be delivered again.
-			if group := response.Groups[0]; len(group.Topics) == 0 || group.Topics[0].Partitions[0].StartOffset < int64(len(tr.history))-1 {
+			if group := response.Groups[0]; len(group.Topics) == 0 || group.Topics[0].Partitions[0].Lag != 0 {
 				return fmt.Errorf("the group is at %+v", group)
 			}
 			return nil

@@ -54,7 +54,7 @@ type fetched struct {
 }
 
 func (s *session) newFetching(request protocol.Request) *fetching {
-	return &fetching{session: s, policy: s.policy, call: request.Call, who: s.who(request.ClientID), scratch: s.budget.FetchScratch.Lease(s.ctx)}
+	return &fetching{session: s, policy: s.policy, call: request.Call, who: s.who(request.ClientID), scratch: s.budget.FetchScratch.Lease(s.ctx, &s.tenant)}
 }
 
 func (f *fetching) slot() slot { return slot{call: f.call, answer: f.answer, memory: f.scratch} }

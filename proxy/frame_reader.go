@@ -31,6 +31,12 @@ type frameReader struct {
 	flush func() error
 	// trusted is for a broker, whose sizes are believed before the bytes arrive.
 	trusted bool
+	// stall is nil for a broker.
+	stall *budget.Stall
+	// framesAhead is how many frames to read at a time, where that is more than the least window holds.
+	framesAhead int
+	// fills counts the times that unread frames may have moved.
+	fills int
 	// idle adds up the time spent waiting between frames.
 	idle time.Duration
 
@@ -57,9 +63,21 @@ func (r *frameReader) take(size int) ([]byte, error) {
 	}
 	if size > smallBuffer {
 		r.window = min(max(size, minWindow), maxWindow)
+		if r.framesAhead > 0 {
+			r.window = min(max(r.framesAhead*size, stride), 4*maxWindow)
+		}
 	}
 	r.start += size
 	return r.buf[r.start-size : r.start], nil
+}
+
+// buffered yields the whole frames that have been read and not yet taken.
+func (r *frameReader) buffered(yield func([]byte) bool) {
+	for rest := r.buf[r.start:]; len(rest) >= protocol.SizeLength && protocol.FrameSize(rest) <= len(rest); rest = rest[protocol.FrameSize(rest):] {
+		if !yield(rest[:protocol.FrameSize(rest)]) {
+			return
+		}
+	}
 }
 
 // pending reports whether the peer has already sent more than the frames taken so far.
@@ -82,11 +100,14 @@ func (r *frameReader) fill(need int) error {
 		return err
 	}
 	r.compact(need)
+	defer r.stall.End()
 	for renewAt := 0; len(r.buf) < need; {
 		if grew, err := r.grow(need); err != nil {
 			return err
 		} else if need > smallBuffer && (grew || len(r.buf) >= renewAt) {
-			r.setDeadline(time.Now().Add(stallTimeout))
+			now := time.Now()
+			r.setDeadline(now.Add(stallTimeout))
+			r.stall.Begin(now)
 			renewAt = len(r.buf) + stride
 		}
 		if err := r.read(need); err != nil {
@@ -99,7 +120,7 @@ func (r *frameReader) fill(need int) error {
 // compact moves the unread bytes to the front, and gives back memory that the frame does not need.
 func (r *frameReader) compact(need int) {
 	unread := r.buf[r.start:]
-	r.start = 0
+	r.start, r.fills = 0, r.fills+1
 	if need > smallBuffer {
 		r.buf = append(r.buf[:0], unread...)
 		return
@@ -127,6 +148,7 @@ func (r *frameReader) grow(need int) (grew bool, err error) {
 		}
 		need = min(need, 4*len(r.buf))
 	}
+	r.stall.End()
 	r.buf, err = r.lease.Grow(r.buf, need)
 	return true, err
 }

@@ -35,7 +35,7 @@ type lateBatch struct {
 
 // judgeLater copies the batch, and never waits. What finds no room is counted as unchecked.
 func (s *session) judgeLater(late lateBatch) {
-	late.lease = s.budget.Requests.Lease(s.Server.ctx)
+	late.lease = s.budget.Requests.Lease(s.Server.ctx, nil)
 	late.patience = policy.Patience{Arrived: late.occasion.Arrived, Deadline: late.occasion.Arrived.Add(maxRegistryWait), Asker: s.asker}
 	if room, found := late.lease.GrowIfSpare(nil, len(late.batch.Raw)); found {
 		room = append(room, late.batch.Raw...)
@@ -51,7 +51,7 @@ func (s *session) judgeLater(late lateBatch) {
 }
 
 func (s *Server) judgeLateBatches() {
-	scratch := s.budget.Scratch.Lease(s.ctx)
+	scratch := s.budget.Scratch.Lease(s.ctx, nil)
 	for {
 		select {
 		case late := <-s.late:

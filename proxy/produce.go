@@ -82,9 +82,11 @@ func (p *production) run(request protocol.Request) error {
 	if err := p.sort(); err != nil {
 		return err
 	}
+	p.lookAhead()
 	if err := p.settle(); err != nil {
 		return err
 	}
+	p.session.learnPace(len(p.Frame), p.checking)
 	if !slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.refusal != nil || c.undecided || c.events != nil }) {
 		p.count()
 		p.send(p.cleanSlot(), p.Frame)

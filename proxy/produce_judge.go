@@ -101,6 +101,10 @@ func (p *production) pass() (missing []policy.Lookup) {
 }
 
 func (p *production) judgeParcel(c *parcel) (missing []policy.Lookup) {
+	if c.judged = p.foreseenClean(c); c.judged > 0 {
+		c.exposed = false
+		return nil
+	}
 	occasion := p.occasion(c)
 	var confirmed time.Time
 	if c.contract.HasPartitioner() {

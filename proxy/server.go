@@ -56,6 +56,8 @@ type Server struct {
 	shareDoubts shareDoubts
 
 	connections atomic.Int64
+	// helping counts the goroutines that judge for a busy connection.
+	helping atomic.Int64
 	// Clients can cause log lines as fast as they can connect.
 	complaints *rate.Limiter
 	upstream   atomic.Pointer[upstreamHealth]

@@ -55,6 +55,7 @@ type session struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
+	tenant   budget.Tenant
 	in       frameReader
 	queue    replyQueue
 	link     *cluster.Link
@@ -74,6 +75,7 @@ type session struct {
 	scratch      *budget.Lease
 	asker        *registry.Asker
 	guards       guards
+	ahead        lookahead
 	rights       rights
 	fetchSession fetchSession
 	// impatientUntil is on the clock of in.idle. See patience.
@@ -83,10 +85,11 @@ type session struct {
 func newSession(l *listener, node int32, client net.Conn) *session {
 	s := &session{Server: l.server, listener: l, node: node, client: client, host: l.host(client)}
 	s.ctx, s.end = context.WithCancelCause(l.server.ctx)
-	s.in = frameReader{conn: client, lease: s.budget.Requests.Lease(s.ctx), flush: s.out.flush}
-	s.queue.out = frameWriter{conn: client, patience: stallTimeout}
+	s.in = frameReader{conn: client, lease: s.budget.Requests.Lease(s.ctx, &s.tenant), flush: s.out.flush, stall: &s.tenant.Reading}
+	s.queue.out = frameWriter{conn: client, patience: stallTimeout, stall: &s.tenant.Writing}
+	s.tenant.Evict = func() { s.end(errHoldsOthersUp) }
 	s.queue.shorter = make(chan struct{}, 1)
-	s.scratch = s.budget.Scratch.Lease(s.ctx)
+	s.scratch = s.budget.Scratch.Lease(s.ctx, &s.tenant)
 	s.asker = registry.NewAsker(hostOf(client.RemoteAddr()))
 	return s
 }
@@ -218,6 +221,8 @@ func recovering(work func() error) (err error) {
 	}()
 	return work()
 }
+
+var errHoldsOthersUp = errors.New("the client was slow to send or read, and held memory that others waited for; if it is healthy, raise limits.memory")
 
 // errReconnect ends a session so that the client tries again, which is no fault of anyone's.
 var errReconnect = errors.New("the client must reconnect")

@@ -36,7 +36,7 @@ func (s *session) connect() error {
 
 // relay reads the broker until either side ends.
 func (s *session) relay() error {
-	in := &frameReader{conn: s.link.Conn, lease: s.budget.Responses.Lease(s.ctx), flush: s.queue.flush, trusted: true}
+	in := &frameReader{conn: s.link.Conn, lease: s.budget.Responses.Lease(s.ctx, &s.tenant), flush: s.queue.flush, trusted: true}
 	defer in.lease.Release()
 	defer s.queue.abandon()
 	for {
@@ -52,7 +52,7 @@ func (s *session) relayFrame(in *frameReader) error {
 		return err
 	}
 	if size > s.budget.MaxResponse {
-		return fmt.Errorf("a response of %d bytes is over a quarter of limits.memory; raise that, or lower the client's fetch.max.bytes", size)
+		return fmt.Errorf("a response of %d bytes is over the %d that fit limits.memory; raise that, or lower the client's fetch.max.bytes", size, s.budget.MaxResponse)
 	}
 	frame, err := in.take(size)
 	if err != nil {

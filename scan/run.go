@@ -32,7 +32,7 @@ func (p *Plan) Run(ctx context.Context, progress func(offsets int64)) *Report {
 			continue
 		}
 		reading.Go(func() error {
-			w := &walker{source: source{p.options.Client, p.options.Patience, piece}, space: memory.Lease(ctx), maxBatch: int(p.options.Limits.BatchBytes)}
+			w := &walker{source: source{p.options.Client, p.options.Patience, piece}, space: memory.Lease(ctx, nil), maxBatch: int(p.options.Limits.BatchBytes)}
 			found := p.read(ctx, w, progress)
 			merging.Lock()
 			defer merging.Unlock()
