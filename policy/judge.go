@@ -25,7 +25,7 @@ type Judge struct {
 	key, value *validate.Checker
 	rulings    *rulings
 	ofProducer *validate.Violation
-	// mayBePlain is true once a record has failed the envelope check, or has left it undecided.
+	// mayBePlain is true once a record has failed the envelope check, has left it undecided, or lacks its schema's encryption.
 	mayBePlain bool
 
 	findings     []Finding
@@ -145,6 +145,9 @@ func (j *Judge) examine(record *records.Record) (*validate.Violation, config.Act
 			found.action = j.exposedAction(found.action)
 		}
 	}
+	if found.violation != nil && found.violation != validate.Undecided && j.occasion.Direction == Produce {
+		found = j.withholdCleartext(&key, &value, found)
+	}
 	return found.violation, found.action
 }
 
@@ -192,7 +195,7 @@ func (j *Judge) end(verdict Verdict) Verdict {
 		verdict.Missing = verdict.Missing[:1]
 	}
 	if verdict.Unreadable == nil && len(verdict.Missing) == 0 {
-		verdict.Exposed = verdict.Exposed && j.mayBePlain
+		verdict.Exposed = j.occasion.Direction == Produce && j.mayBePlain
 	}
 	return verdict
 }

@@ -31,6 +31,26 @@ func (s *Scratch) CheckEncryption(part Part, m *rules.Machine) *Violation {
 	return nil
 }
 
+// Exposure says why a payload may hold in the clear what its schema encrypts. It returns Undecided
+// while the schema is unknown, and nil for a null payload or a nil checker.
+func (c *Checker) Exposure(in *Input, s *Scratch, m *rules.Machine) *Violation {
+	if c == nil || in.Data == nil {
+		return nil
+	}
+	violation := c.Check(in, s)
+	switch schema := s.last(c.Part).schema; {
+	case violation == Undecided:
+		return Undecided
+	case violation != nil && violation.Code == NoSchemaID: // the last schema is another record's
+		return nil
+	case schema == nil || !schema.rules.DemandsCiphertext():
+		return nil
+	case violation != nil:
+		return violation
+	}
+	return s.CheckEncryption(c.Part, m)
+}
+
 // CheckConditions holds the part's last payload, which passed its Check, to its schema's CEL and CEL_FIELD conditions.
 func (s *Scratch) CheckConditions(part Part, m *rules.Machine) *Violation {
 	decoded := s.decoded(part)

@@ -101,6 +101,11 @@ func (s *RuleSet) SealsPayload() bool { return s != nil && s.payloadSeal != nil 
 // SealsFields reports whether some fields may hold ciphertext.
 func (s *RuleSet) SealsFields() bool { return s != nil && s.seals != nil }
 
+// DemandsCiphertext reports whether a record that lacks the schema's encryption must not be written.
+func (s *RuleSet) DemandsCiphertext() bool {
+	return s.SealsPayload() && s.payloadSeal.binding || s.SealsFields() && slices.ContainsFunc(s.seals, func(seal *schemaRule) bool { return seal.binding })
+}
+
 // SealsField is a payload.Sealed.
 func (s *RuleSet) SealsField(fullName string, tags []string) bool {
 	return slices.ContainsFunc(s.seals, func(seal *schemaRule) bool { return seal.takes(s.tagsOf(fullName, tags)) })
