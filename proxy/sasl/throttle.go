@@ -38,26 +38,35 @@ type source struct {
 // Judge runs judge once it is the source's turn. user is empty for a name that nobody has.
 func (t *Throttle) Judge(ctx context.Context, from netip.Addr, user string, judge func() error) error {
 	s, proven := t.source(from, user)
-	if !proven {
-		select {
-		case s.turn <- struct{}{}:
-			defer func() { <-s.turn }()
-		case <-ctx.Done():
-			return context.Cause(ctx)
+	if proven {
+		err := judge()
+		if err == nil {
+			return t.note(s, user, nil)
 		}
-		select {
-		case <-time.After(t.debt(s)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+		// A quick refusal would show that the user exists.
+		judge = func() error { return err }
 	}
-	err := judge()
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	select {
+	case <-time.After(t.debt(s)):
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return t.note(s, user, judge())
+}
+
+func (t *Throttle) note(s *source, user string, verdict error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s.proven[user] = err == nil; err != nil {
+	if s.proven[user] = verdict == nil; verdict != nil {
 		s.paidAt = time.Now().Add(max(0, time.Until(s.paidAt)) + failureCosts)
 	}
-	return err
+	return verdict
 }
 
 func (t *Throttle) debt(s *source) time.Duration {

@@ -70,3 +70,17 @@ func TestPromise8Bounded_TheThrottleRemembersFewSources(t *testing.T) {
 		}
 	})
 }
+
+func TestPromise7PayloadsStayPrivate_TheWaitDoesNotShowWhoIsAUser(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var throttle Throttle
+		guess(t, &throttle, "192.0.2.1", "alice", nil)
+		for range freeFailures {
+			guess(t, &throttle, "192.0.2.1", "", ErrUnknownUser)
+		}
+		unknown, known := guess(t, &throttle, "192.0.2.1", "", ErrUnknownUser), guess(t, &throttle, "192.0.2.1", "alice", ErrWrongPassword)
+		if unknown == 0 || known != unknown {
+			t.Errorf("an unknown user waits %s, and a wrong password %s", unknown, known)
+		}
+	})
+}
