@@ -25,6 +25,13 @@ type Account struct {
 
 	tls       *tls.Config
 	mechanism sasl.Mechanism
+	// clientID is what an OAuth issuer knows the account by.
+	clientID string
+}
+
+// SameAs reports whether another account, which may be nil, is the same identity, whatever its secrets are.
+func (a *Account) SameAs(other *Account) bool {
+	return other != nil && other.Principal == a.Principal && other.clientID == a.clientID
 }
 
 // Accounts are all the credentials for the brokers. They never change, and a reload replaces them whole.
@@ -77,7 +84,7 @@ func (a *Accounts) Named(name string) *Account {
 }
 
 func loadAccount(name string, settings *config.Account, common *tls.Config) (account *Account, err error) {
-	account = &Account{Name: name, Principal: name, tls: common}
+	account = &Account{Name: name, Principal: name, tls: common, clientID: settings.ClientID}
 	if settings.TLS != nil {
 		if account.tls, err = tls.As(common, settings.TLS); err != nil {
 			return nil, err

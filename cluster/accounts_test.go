@@ -138,3 +138,12 @@ func TestATokenComesFromAnIssuerThatDemandsACertificate(t *testing.T) {
 		t.Errorf("got %q, %v", token, err)
 	}
 }
+
+func TestAnOAuthAccountIsAnotherWithAnotherClientID(t *testing.T) {
+	account := func(id, secret string) *Account {
+		return accountsOf(t, fmt.Sprintf("accounts: {a: {mechanism: OAUTHBEARER, token_url: 'https://idp.example', client_id: %s, client_secret: %s}}", id, secret)).Named("a")
+	}
+	if first := account("one", "old"); !first.SameAs(account("one", "new")) || first.SameAs(account("two", "old")) {
+		t.Error("the identity does not go by the client ID alone")
+	}
+}

@@ -46,6 +46,18 @@ func TestAReloadCannotLendACertificateThroughAListenerThatItKeeps(t *testing.T) 
 	}
 }
 
+func TestAChangeThatWaitsForARestartKeepsNoClientIn(t *testing.T) {
+	running, err := Parse("weir.yaml", accountsOfTest+"listen: {auth: {anonymous: orders}}", Overrides{})
+	next, other := Parse("weir.yaml", accountsOfTest+"listen: {advertise: elsewhere.test, auth: {users_file: u}}", Overrides{})
+	if err != nil || other != nil {
+		t.Fatal(err, other)
+	}
+	ignored := next.KeepFixed(running)
+	if l := next.Listen[0]; len(ignored) != 1 || l.Advertise != running.Listen[0].Advertise || l.Auth.Anonymous != "" {
+		t.Errorf("%q is ignored, and the listener is %+v with %+v", ignored, l, l.Auth)
+	}
+}
+
 func TestSecuritySettingsThatCannotWorkAreRefused(t *testing.T) {
 	account := func(keys string) string { return "upstream: {bootstrap: 'kafka:9093', accounts: {a: {" + keys + "}}}" }
 	listener := func(keys string) string { return accountsOfTest + "listen: {" + keys + "}" }

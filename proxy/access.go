@@ -1,77 +1,20 @@
 package proxy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"weir/audit"
 	"weir/cluster"
 	"weir/config"
-	"weir/protocol"
 	"weir/proxy/sasl"
+	"weir/tls"
 )
-
-// way is how a client comes in.
-type way uint8
-
-const (
-	// passingThrough: the broker judges the client.
-	passingThrough way = iota
-	// undecided: weir will, and has not yet.
-	undecided
-	byPassword
-	byCertificate
-	anonymously
-)
-
-// The audit log's names for what is no SASL mechanism.
-const (
-	certificateMechanism config.Mechanism = "certificate"
-	anonymousMechanism   config.Mechanism = "anonymous"
-)
-
-// grant is what a connection rests on, so that a reload can tell whether it still holds.
-type grant struct {
-	way         way
-	requireSASL bool
-	user        config.User
-	subject     string
-	account     *cluster.Account
-}
-
-type grants struct {
-	mu        sync.Mutex
-	bySession map[*session]grant
-}
-
-var errRevoked = errors.New("a reload took away or changed the client's user, certificate or account")
-
-func (g *gate) allows(held grant) bool {
-	switch held.way {
-	case passingThrough:
-		return !g.auth.Terminates() && (held.requireSASL || !g.auth.RequireSASL)
-	case undecided:
-		return g.auth.Terminates()
-	}
-	if account := g.accounts.Named(held.account.Name); account == nil || account.Principal != held.account.Principal {
-		return false
-	}
-	switch held.way {
-	case byPassword:
-		return g.users.Has(held.user)
-	case byCertificate:
-		return g.subjects[held.subject] == held.account.Name
-	}
-	return g.auth.Anonymous == held.account.Name
-}
 
 // access is a session's part in authentication.
 type access struct {
 	grant     grant
-	subject   string // of the client's verified certificate
+	peer      tls.Peer
 	deadline  *time.Timer
 	mechanism config.Mechanism
 	loggedIn  bool // by SASL, at least once
@@ -84,11 +27,14 @@ type access struct {
 // begin settles how the client may come in, and how long it has.
 func (s *session) begin(g *gate, deadline time.Time) error {
 	s.deadline = time.AfterFunc(time.Until(deadline), func() {
-		s.end(errors.New("the client did not authenticate within listen.login_timeout"))
+		// Whether the brokers demand a login may not have been known when the client connected.
+		if g.auth.Terminates() || g.auth.RequireSASL || s.cluster.DemandsSASL() || len(s.cluster.Brokers()) == 0 {
+			s.end(errors.New("the client did not authenticate within listen.login_timeout"))
+		}
 	})
 	if g.auth.Terminates() {
 		// Such a client may well connect long before it has anything to ask.
-		if g.auth.Anonymous != "" || g.subjects[s.subject] != "" {
+		if g.auth.Anonymous != "" || g.subjects[s.peer.Subject] != "" {
 			s.deadline.Stop()
 		}
 		return s.hold(grant{way: undecided})
@@ -96,25 +42,11 @@ func (s *session) begin(g *gate, deadline time.Time) error {
 	if !g.auth.RequireSASL && s.cluster.OpenToAll() {
 		s.state = admitted
 	}
-	if !g.auth.RequireSASL && !s.cluster.DemandsSASL() {
-		s.deadline.Stop()
-	}
-	if err := s.hold(grant{way: passingThrough, requireSASL: g.auth.RequireSASL, account: g.accounts.Named("")}); err != nil || s.subject == "" {
+	if err := s.hold(grant{way: passingThrough, requireSASL: g.auth.RequireSASL, account: g.accounts.Named("")}); err != nil || s.peer.Subject == "" {
 		return err
 	}
-	s.principal = s.subject
-	return s.recordLogin(attempt{mechanism: certificateMechanism, principal: s.subject})
-}
-
-// hold looks at the gate under the lock that a reload takes, so that no grant slips past one.
-func (s *session) hold(held grant) error {
-	s.grants.mu.Lock()
-	defer s.grants.mu.Unlock()
-	if !s.listener.gate().allows(held) {
-		return errRevoked
-	}
-	s.grant, s.grants.bySession[s] = held, held
-	return nil
+	s.principal = s.peer.Subject
+	return s.recordLogin(attempt{mechanism: certificateMechanism, principal: s.peer.Subject})
 }
 
 func (s *session) leave() {
@@ -160,8 +92,10 @@ func (s *session) mayAsk() error {
 	switch passing := s.grant.way == passingThrough; {
 	case !s.expiresAt.IsZero() && time.Now().After(s.expiresAt):
 		return errors.New("the client did not authenticate again within its session's lifetime")
-	case passing && (s.state != greeting || !s.grant.requireSASL):
+	case passing && !s.grant.requireSASL:
 		return nil
+	case passing && s.exchange != nil && !sasl.Followable(s.mechanism):
+		return nil // only the broker can tell whether this exchange has ended
 	case s.grant.way == undecided && s.state == greeting:
 		return s.enterWithoutSASL()
 	case s.state != admitted:
@@ -176,15 +110,15 @@ func (s *session) enterWithoutSASL() error {
 	g := s.listener.gate()
 	var held grant
 	var login attempt
-	switch account, listed := g.subjects[s.subject]; {
+	switch account, listed := g.subjects[s.peer.Subject]; {
 	case listed:
-		held = grant{way: byCertificate, subject: s.subject, account: g.accounts.Named(account)}
-		login = attempt{mechanism: certificateMechanism, principal: s.subject}
+		held = grant{way: byCertificate, account: g.accounts.Named(account)}
+		login = attempt{mechanism: certificateMechanism, principal: s.peer.Subject}
 	case g.auth.Anonymous != "":
 		held = grant{way: anonymously, account: g.accounts.Named(g.auth.Anonymous)}
 		login = attempt{mechanism: anonymousMechanism, principal: held.account.Principal}
-	case s.subject != "" && len(g.subjects) > 0:
-		return s.turnAway(attempt{mechanism: certificateMechanism, principal: s.subject, failure: fmt.Errorf("auth.certificates does not list %q", s.subject)})
+	case s.peer.Subject != "" && len(g.subjects) > 0:
+		return s.turnAway(attempt{mechanism: certificateMechanism, principal: s.peer.Subject, failure: fmt.Errorf("auth.certificates does not list %q", s.peer.Subject)})
 	default:
 		return s.turnAway(attempt{failure: errNoSASL})
 	}
@@ -202,39 +136,6 @@ func (s *session) enter(held grant, login attempt) error {
 	s.letIn(login.principal)
 	return nil
 }
-
-// attempt is a login as the audit log tells it. In a failure, the principal is only a claim.
-type attempt struct {
-	mechanism          config.Mechanism
-	principal, account string
-	clientID           []byte
-	failure            error
-}
-
-// recordLogin fails where a client must not be let in, since the log would not show it.
-func (s *session) recordLogin(a attempt) error {
-	event := audit.Event{Kind: audit.Authentication, Client: s.who(a.clientID), Mechanism: clip(string(a.mechanism), 32), Result: audit.Success, Count: 1}
-	event.Principal = clip(a.principal, 512)
-	if a.account != "" {
-		event.Detail = "account " + a.account
-	}
-	if a.failure != nil {
-		event.Result, event.Reason = audit.Failure, a.failure.Error()
-	}
-	// These show no new credential, so a full disk need not stop their clean traffic.
-	if a.failure == nil && (s.loggedIn || a.mechanism == anonymousMechanism) {
-		s.events.Note(event)
-		return nil
-	}
-	if err := s.events.Record(event); err != nil {
-		return fmt.Errorf("a login cannot be written to the audit log: %w", err)
-	}
-	return nil
-}
-
-func (s *session) turnAway(a attempt) error { return cmp.Or(s.recordLogin(a), a.failure) }
-
-func clip(text string, limit int) string { return text[:min(len(text), limit)] }
 
 // account is whom the broker is to see.
 func (s *session) account() (*cluster.Account, error) {
@@ -262,18 +163,4 @@ func (s *session) keepLoggedIn() {
 	if err != nil {
 		s.end(err)
 	}
-}
-
-// deny answers a request of a kind that the listener refuses.
-func (s *session) deny(request protocol.Request) error {
-	reason := "weir's listener denies " + request.Key.Name()
-	event := audit.Event{Kind: audit.Refused, Client: s.who(request.ClientID), API: request.Key.Name(), Reason: reason, Count: 1}
-	if err := s.events.Record(event); err != nil {
-		return fmt.Errorf("a refusal cannot be written to the audit log: %w", err)
-	}
-	frame, err := protocol.Deny(request, reason)
-	if err != nil {
-		return err
-	}
-	return s.reply(frame)
 }

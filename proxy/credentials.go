@@ -120,8 +120,9 @@ func (g *gate) unnamed(certificate *x509.Certificate) (findings []error) {
 // Certificates are those that weir shows, to clients and to servers.
 func (s *Server) Certificates() []tls.Validity { return s.credentials.Load().certificates }
 
-// ReloadCredentials reads certificates, users, accounts and denied APIs anew, all or nothing, and
-// ends the connections that they no longer let in. The listeners' addresses must be as they were.
+// ReloadCredentials reads certificates, users, accounts and denied APIs anew, and ends the connections
+// that they no longer let in. If it fails, all that changes is that removed users are gone. The listeners'
+// addresses must be as they were.
 func (s *Server) ReloadCredentials(settings *config.Config) error {
 	if !slices.EqualFunc(settings.Listen, s.listeners, func(next config.Listener, l *listener) bool {
 		return next.Address == l.settings.Address && next.Routing == l.settings.Routing
@@ -129,10 +130,24 @@ func (s *Server) ReloadCredentials(settings *config.Config) error {
 		return errors.New("listen: the addresses or their routing have changed; restart weir")
 	}
 	credentials, err := LoadCredentials(settings)
-	if err == nil {
-		s.useCredentials(credentials)
+	if err != nil {
+		credentials = s.credentials.Load().withoutRemovedUsers()
 	}
+	s.useCredentials(credentials)
 	return err
+}
+
+// withoutRemovedUsers is for a reload that fails: a fault in some other file must keep nobody in.
+func (c *Credentials) withoutRemovedUsers() *Credentials {
+	next := &Credentials{accounts: c.accounts, certificates: c.certificates}
+	for _, old := range c.gates {
+		g := *old
+		if g.users != nil {
+			g.users = g.users.Remaining(g.auth.UsersFile)
+		}
+		next.gates = append(next.gates, &g)
+	}
+	return next
 }
 
 func (s *Server) useCredentials(credentials *Credentials) {

@@ -3,6 +3,7 @@ package proxy
 import (
 	"crypto/tls"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -77,4 +78,46 @@ func TestADrainOverTLSStillAnswersWhatWasSent(t *testing.T) {
 	w.wantCodes(nil)
 	w.wantClosed()
 	silent.wantClosed()
+}
+
+func TestARemovedUserIsGoneEvenWhenTheReloadFails(t *testing.T) {
+	const listener = "auth: {$USERS}"
+	b, k := newGuardedBed(t, listener)
+	carol, dave := b.wire().login("carol"), b.wire().login("dave")
+	must(t, sasl.AddUser(config.Path(k.users), "erin", "misspelt", "erin-pw", false))
+	must(t, sasl.RemoveUser(config.Path(k.users), "dave"))
+	if b.server.ReloadCredentials(b.settings(k.gateway(listener))) == nil {
+		t.Fatal("a user with no account was loaded")
+	}
+	dave.wantClosed()
+	for _, user := range []string{"dave", "erin"} {
+		if b.wire().offer(string(plainToken(user))).ErrorCode == 0 {
+			t.Errorf("%s logged in", user)
+		}
+	}
+	carol.produce(orders(plain(b.good(1))), nil)
+}
+
+func TestAReloadEndsTheConnectionsThatItsTLSWouldRefuse(t *testing.T) {
+	b, k := newGuardedBed(t, "")
+	other, both := certtest.New(t.TempDir()), filepath.Join(t.TempDir(), "both.pem")
+	ours, err := os.ReadFile(k.File)
+	must(t, err)
+	theirs, err := os.ReadFile(other.File)
+	must(t, err)
+	must(t, os.WriteFile(both, append(ours, theirs...), 0o600))
+	reload := func(listener string) { must(t, b.server.ReloadCredentials(b.settings(k.gateway(listener)))) }
+
+	inTheClear := b.wire().login("alice")
+	reload("tls: {$CERT}")
+	inTheClear.wantClosed()
+
+	nameless := k.wire(b, "").login("alice")
+	reload("tls: {$CERT, client_ca_file: " + both + "}")
+	nameless.wantClosed()
+
+	trusted, distrusted := k.wire(b, k.Issue("billing")).login("alice"), k.wire(b, other.Issue("billing")).login("alice")
+	reload("tls: {$CERT, client_ca_file: $CA}")
+	distrusted.wantClosed()
+	trusted.produce(orders(plain(b.good(1))), nil)
 }

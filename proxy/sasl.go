@@ -105,7 +105,7 @@ func (s *session) passHandshake(request protocol.Request, mechanism config.Mecha
 		return false, err
 	}
 	// The brokers go by SASL, whatever certificate the client showed to weir.
-	if s.state == greeting {
+	if !s.loggedIn {
 		s.principal = ""
 	}
 	s.exchange = sasl.Observe(mechanism, s.listener.gate().auth.OAuthPrincipalClaim)
@@ -121,7 +121,14 @@ func (s *session) passToken(t token) error {
 	exchange.Hear(t.SASLAuthBytes)
 	login := attempt{mechanism: s.mechanism, principal: exchange.Claimed(), clientID: bytes.Clone(t.clientID())}
 	err := s.pass(t.SASLAuthenticateRequest, response, func() ([]byte, error) {
-		if login.failure = brokersRefusal(response.ErrorCode); login.failure != nil || exchange.Admits(response.SASLAuthBytes) {
+		login.failure = brokersRefusal(response.ErrorCode)
+		admits := login.failure == nil && exchange.Admits(response.SASLAuthBytes)
+		// Kafka refuses this itself, but not every broker does.
+		if admits && s.loggedIn && login.principal != s.principal {
+			login.failure = errOtherUser
+			return nil, s.turnAway(login)
+		}
+		if login.failure != nil || admits {
 			if err := s.recordLogin(login); err != nil {
 				return nil, err
 			}

@@ -107,3 +107,39 @@ func TestBrokerPortLearnsTheClusterFromItsFirstAuthenticatedClient(t *testing.T)
 	w.wantClosed()
 	dialWire(t, loopback(port+2)).login("alice").produce(orders(plain(b.good(1))), nil)
 }
+
+// lenient makes the broker accept every SASL message and forget it, as Kafka itself would not.
+func (b *bed) lenient() {
+	for _, key := range []kmsg.Key{kmsg.SASLHandshake, kmsg.SASLAuthenticate} {
+		b.cluster.ControlKey(key.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+			b.cluster.KeepControl()
+			return request.ResponseKind(), nil, true
+		})
+	}
+}
+
+func TestPromise6NoMoreRightsThanTheBrokerGives_HalfALoginDoesNotMeetRequireSASL(t *testing.T) {
+	b := newBed(t, "listen: {auth: {require_sasl: true}}")
+	b.lenient()
+	w := b.wire()
+	w.ask(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
+	b.wantShut(w)
+	b.wire().login("alice").produce(orders(plain(b.good(1))), nil)
+}
+
+func TestASecondLoginThatPassesThroughMustBeTheSameUsers(t *testing.T) {
+	b := newBed(t, "")
+	b.lenient()
+	w := b.wire().login("alice").login("alice")
+	w.ask(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
+	w.send(&kmsg.SASLAuthenticateRequest{SASLAuthBytes: plainToken("bob")})
+	w.wantClosed()
+	b.wantLogin("bob", "PLAIN", audit.Failure)
+}
+
+func TestPromise8Bounded_AStrangerHasADeadlineWhileTheClusterIsUnknown(t *testing.T) {
+	b := newBed(t, "", withUsers()...)
+	b.start(fmt.Sprintf("listen: {login_timeout: 50ms}\nupstream: {bootstrap: %q}", loopback(freePorts(t, 1))))
+	b.wire().wantClosed()
+	b.wantLogged("listen.login_timeout")
+}

@@ -26,14 +26,14 @@ func (l *listener) serve(raw net.Conn, node int32) {
 		l.notWelcome(client, err)
 		return
 	}
-	var subject string
+	var peer tls.Peer
 	if secure, isTLS := client.(*tls.Conn); isTLS {
-		if subject = secure.PeerSubject(); l.settings.Routing == config.BySNI {
+		if peer = secure.Peer(); l.settings.Routing == config.BySNI {
 			node = l.brokerNamed(secure.ConnectionState().ServerName)
 		}
 	}
 	s := newSession(l, node, client)
-	s.subject = subject
+	s.peer = peer
 	defer s.leave()
 	if err := s.begin(g, deadline); err != nil {
 		s.end(err)

@@ -27,6 +27,7 @@ func TestPromise6NoMoreRightsThanTheBrokerGives_OnlyAListedCertificateGetsIn(t *
 	b.wantLogin("CN=billing", "certificate", audit.Success)
 	for cause, identity := range map[string]string{
 		"didn't provide a certificate": "",
+		"CN=forged":                    certtest.New(t.TempDir()).Issue("forged"),
 		"unknown authority":            certtest.New(t.TempDir()).Issue("billing"),
 		"certificate has expired":      k.IssueUntil(time.Now().Add(-time.Hour), "billing"),
 		"does not list":                k.Issue("billing,O=x"),
@@ -37,6 +38,15 @@ func TestPromise6NoMoreRightsThanTheBrokerGives_OnlyAListedCertificateGetsIn(t *
 			t.Errorf("the audit log lacks %q: %+v", cause, logins)
 		}
 	}
+}
+
+func TestACertificateWithoutItsKeyIsAFailedLogin(t *testing.T) {
+	b, k := newGuardedBed(t, "tls: {$CERT, client_ca_file: $CA}, auth: {"+billingOnly+"}")
+	copied := certtest.Peer(k.File, k.Issue("billing"))
+	copied.Certificates[0].PrivateKey = certtest.Peer(k.File, k.Issue("other")).Certificates[0].PrivateKey
+	b.wantShut(overTLS(t, b.address(), copied))
+	b.wantLogged("the client's certificate is refused")
+	b.wantLogin("", "certificate", audit.Failure)
 }
 
 func TestACertificateIsASecondFactorOrAnotherWayIn(t *testing.T) {

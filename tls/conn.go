@@ -33,12 +33,15 @@ func Accept(ctx context.Context, raw net.Conn, settings *Config) (*Conn, error) 
 	wire := &gatherer{Conn: raw}
 	conn := &Conn{tls.Server(wire, settings), wire}
 	err := conn.HandshakeContext(ctx)
-	switch {
+	switch unverified, shown := errors.AsType[*tls.CertificateVerificationError](err); {
 	case err == nil:
 		return conn, nil
 	case errors.As(err, new(tls.RecordHeaderError)) && !strings.Contains(err.Error(), "record with version"):
 		return nil, errors.New("the client speaks plaintext, and this port TLS; set its security.protocol to SSL or SASL_SSL")
-	case errors.As(err, new(*tls.CertificateVerificationError)) || strings.Contains(err.Error(), "didn't provide a certificate"):
+	case shown:
+		return nil, fmt.Errorf("%w: it claims %.200q: %w", ErrCertificateRefused, Subject(unverified.UnverifiedCertificates[0]), err)
+	// The second is a certificate that cannot be parsed, or whose key the client lacks.
+	case strings.Contains(err.Error(), "didn't provide a certificate") || strings.Contains(err.Error(), "client certificate"):
 		return nil, fmt.Errorf("%w: %w", ErrCertificateRefused, err)
 	}
 	return nil, explain(err, "the client", ValidityOf("listen.tls", settings))
@@ -69,14 +72,6 @@ func explain(err error, peer string, own []Validity) error {
 		}
 	}
 	return fmt.Errorf("the TLS handshake with %s failed: %w", peer, err)
-}
-
-// PeerSubject is the subject of the peer's verified certificate, or empty.
-func (c *Conn) PeerSubject() string {
-	if chains := c.ConnectionState().VerifiedChains; len(chains) > 0 {
-		return Subject(chains[0][0])
-	}
-	return ""
 }
 
 type writeBuffers struct {

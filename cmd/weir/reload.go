@@ -32,7 +32,7 @@ func (r *running) reloadUntil(ctx context.Context, from source, hangUps <-chan o
 			from.Watch.Keep(earlier)
 			// A broken policy must not keep a removed user in, or a renewed certificate out.
 			if err := r.server.ReloadCredentials(r.settings); err != nil {
-				r.logger.Error("the old certificates and users stay in force", "error", err)
+				r.logger.Error("the old certificates and users stay in force, less any user who was removed", "error", err)
 			}
 			event.Result, event.Reason = audit.Failure, err.Error()
 			r.logger.Error("the reload failed, and the old policy stays in force", "error", err)

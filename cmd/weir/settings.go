@@ -9,6 +9,7 @@ import (
 
 	"weir/config"
 	"weir/policy"
+	"weir/tls"
 	"weir/validate"
 	"weir/validate/keys"
 )
@@ -41,7 +42,8 @@ type judging struct {
 	*policy.Policy
 	schemas  *validate.Schemas
 	registry config.Registry
-	keys     *keys.Ring // the same after every reload
+	trust    *tls.Config // the registry's
+	keys     *keys.Ring  // the same after every reload
 }
 
 func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) {
@@ -56,11 +58,15 @@ func openEnforcedPolicy(settings *config.Config) (*judging, error) {
 }
 
 func openPolicyWith(ring *keys.Ring, settings *config.Config, logger *slog.Logger) (*judging, error) {
+	trust, err := tls.Client(settings.Registry.TLS)
+	if err != nil {
+		return nil, err
+	}
 	schemas, err := policy.OpenRegistry(&settings.Registry, logger)
 	if err != nil {
 		return nil, err
 	}
-	j := &judging{schemas: schemas, registry: settings.Registry, keys: ring}
+	j := &judging{schemas: schemas, registry: settings.Registry, trust: trust, keys: ring}
 	if j.Policy, err = policy.New(settings, schemas, ring); err != nil {
 		j.closeRegistry()
 		return nil, err
@@ -68,13 +74,16 @@ func openPolicyWith(ring *keys.Ring, settings *config.Config, logger *slog.Logge
 	return j, nil
 }
 
-// next compiles changed settings. What the registry has said is kept, unless its own section has changed.
+// next compiles changed settings. What the registry has said is kept, unless its own section or authorities have changed.
 func (j *judging) next(settings *config.Config, logger *slog.Logger) (*judging, error) {
-	if !config.Same(j.registry, settings.Registry) {
+	trust, err := tls.Client(settings.Registry.TLS)
+	if err != nil {
+		return nil, err
+	}
+	if !config.Same(j.registry, settings.Registry) || trust != nil && !trust.RootCAs.Equal(j.trust.RootCAs) {
 		return openPolicyWith(j.keys, settings, logger)
 	}
 	next := *j
-	var err error
 	next.Policy, err = policy.New(settings, j.schemas, j.keys)
 	return &next, err
 }

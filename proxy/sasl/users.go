@@ -48,6 +48,21 @@ func index(file *config.Users) *Users {
 // Has reports whether the user is there still, with the same password and account.
 func (u *Users) Has(user config.User) bool { return u != nil && u.byName[user.Name] == user }
 
+// Remaining returns those of the users whom the file still has as they were, or all if it cannot be read.
+func (u *Users) Remaining(file config.Path) *Users {
+	now, err := ReadUsers(file)
+	if err != nil {
+		return u
+	}
+	remaining := &Users{iterations: u.iterations, decoyKey: u.decoyKey, byName: map[string]config.User{}}
+	for _, user := range now.Users {
+		if u.Has(user) {
+			remaining.byName[user.Name] = user
+		}
+	}
+	return remaining
+}
+
 // find makes up a user for an unknown name, who has a steady salt and no password that fits.
 func (u *Users) find(name string) config.User {
 	decoy := config.User{Salt: config.Octets(mac(sha256.New, u.decoyKey, name)[:config.SaltBytes])}
