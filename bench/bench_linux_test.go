@@ -23,7 +23,7 @@ func TestTheHarness(t *testing.T) {
 	quick := options{weir: weir, rounds: 1, slice: 20 * time.Millisecond}
 
 	// One row of each way to measure and to prove.
-	for _, name := range []string{"avro-snappy", "checked-fetch", "quarantine", "tls", "latency", "sidecar", "deep-protobuf", "scan"} {
+	for _, name := range []string{"avro-snappy", "checked-fetch", "quarantine", "tls", "latency", "sidecar", "large-record", "scan"} {
 		t.Run(name, func(t *testing.T) {
 			o := quick
 			o.rows = name

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"io"
+	"log"
 	"net"
 	"slices"
 	"strings"
@@ -92,6 +93,7 @@ func (b *broker) serve(conn net.Conn) {
 			}
 		}
 		if err != nil {
+			log.Printf("the broker cannot answer %s: %v", request.Call, err)
 			return
 		}
 		if _, err := conn.Write(response); err != nil {
@@ -101,8 +103,8 @@ func (b *broker) serve(conn net.Conn) {
 }
 
 func (b *broker) discard(request protocol.Request) ([]byte, error) {
-	var produce kmsg.ProduceRequest
-	if err := request.Decode(&produce); err != nil {
+	produce := kmsg.ProduceRequest{Version: request.Version}
+	if err := produce.ReadFrom(request.Body); err != nil {
 		return nil, err
 	}
 	response := kmsg.NewPtrProduceResponse()
