@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	firstRequestComesWithin = time.Second
 	// Some clients throw away answers that they read together with the end of the stream.
 	lastAnswerSettles = 250 * time.Millisecond
 	// An idle client may not notice that weir has hung up.
@@ -36,6 +37,10 @@ func (s *Server) Drain(settings config.Drain) {
 // drain runs beside the session's own goroutine. Whatever the broker was sent gets its answer, and
 // nothing else is sent, so a client that tries the rest again elsewhere repeats nothing.
 func (s *session) drain() {
+	// Hanging up on a connection's first request would look like a broker that demands SASL.
+	first, cancel := context.WithTimeout(s.ctx, firstRequestComesWithin)
+	await(first, s.served.Load)
+	cancel()
 	s.handling.Lock()
 	s.closing = true
 	s.handling.Unlock()

@@ -9,6 +9,7 @@ import (
 	"net"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -70,6 +71,8 @@ type session struct {
 	// handling is held while a request is served, and guards closing.
 	handling sync.Mutex
 	closing  bool
+	// served is true once a request beyond the handshake has been taken up.
+	served atomic.Bool
 
 	policy       *policy.Policy // of the request at hand
 	scratch      *budget.Lease
@@ -182,6 +185,7 @@ func (s *session) handle(frame []byte) error {
 	if err := s.admit(); err != nil {
 		return err
 	}
+	s.served.Store(true)
 	if s.listener.gate().denied[request.Key] {
 		return s.deny(request)
 	}

@@ -3,7 +3,9 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -25,6 +27,7 @@ func (s *session) connect() error {
 	}
 	link, err := s.cluster.Dial(s.ctx, s.node, account)
 	if err != nil {
+		s.resetIfUnserved()
 		return err
 	}
 	s.versions = link.Versions
@@ -41,7 +44,11 @@ func (s *session) relay() error {
 	defer s.queue.abandon()
 	for {
 		if err := s.relayFrame(in); err != nil {
-			return cmp.Or(err, s.queue.flush())
+			err = cmp.Or(err, s.queue.flush())
+			if errors.Is(err, syscall.ECONNRESET) {
+				reset(s.client)
+			}
+			return err
 		}
 	}
 }
@@ -83,6 +90,7 @@ func (s *session) admit() error {
 	}
 	// The client cannot see that a broker has moved, since its port stays.
 	if address, known := s.cluster.Address(s.node); address != s.link.Address && (known || s.link.Guessed) {
+		s.resetIfUnserved()
 		return errReconnect
 	}
 	s.link.Guessed = false
