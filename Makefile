@@ -2,7 +2,7 @@
 interop_tags := interop$(if $(WEIR_JSON_SCHEMA_SUITE), suite)
 interop_packages = $(sort $(dir $(shell grep -rlE --include '*_test.go' '^//go:build (interop|suite)' .)))
 
-.PHONY: test lint fuzz interop bench dist
+.PHONY: test lint fuzz interop soak bench dist
 
 test:
 	go test ./...
@@ -21,6 +21,11 @@ fuzz:
 # Most of these tests only wait, so more of them run at once than there are cores.
 interop:
 	e2e/with-tools go test -tags '$(interop_tags)' -count 1 -parallel 12 -timeout 20m $(TESTFLAGS) $(interop_packages)
+
+SOAK_LENGTH ?= 30m
+
+soak:
+	e2e/with-tools go test -tags interop -count 1 -v -timeout 0 ./e2e/soak -run TestSoak -length $(SOAK_LENGTH) $(TESTFLAGS)
 
 bench:
 	go run ./bench

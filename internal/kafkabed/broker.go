@@ -63,10 +63,19 @@ func (b *Broker) launch() error {
 		b.taps = append(b.taps, tap)
 	}
 
-	base := filepath.Join(b.cluster.options.Dir, fmt.Sprint("broker-", b.ID))
-	if err := os.WriteFile(base+".properties", []byte(b.properties(base, bound)), 0o600); err != nil {
+	if err := os.WriteFile(b.base()+".properties", []byte(b.properties(b.base(), bound)), 0o600); err != nil {
 		return err
 	}
+	return b.run()
+}
+
+// base is the broker's data folder, and the stem of its other files' names.
+func (b *Broker) base() string {
+	return filepath.Join(b.cluster.options.Dir, fmt.Sprint("broker-", b.ID))
+}
+
+func (b *Broker) run() error {
+	base := b.base()
 	log, err := os.OpenFile(base+".log", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
