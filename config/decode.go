@@ -58,10 +58,11 @@ func (d *decoder) section(node *yaml.Node, into reflect.Value, at Place) error {
 	if defaults, has := reflect.TypeAssert[interface{ setDefaults() }](into.Addr()); has {
 		defaults.setDefaults()
 	}
-	fields := map[string]reflect.Value{}
+	fields, neverBlank := map[string]reflect.Value{}, map[string]bool{}
 	for field, value := range into.Fields() {
 		if name := field.Tag.Get("yaml"); name != "" {
-			fields[name] = value
+			// Taken for absent, a blank file or list of who may come in would turn a check off.
+			fields[name], neverBlank[name] = value, field.Type == reflect.TypeFor[Path]() || field.Tag.Get("blank") == "refused"
 		}
 	}
 	known := slices.Sorted(maps.Keys(fields))
@@ -79,6 +80,9 @@ func (d *decoder) section(node *yaml.Node, into reflect.Value, at Place) error {
 		if !exists {
 			at.line = pair.key.Line
 			return at.Errorf("unknown key %q; the nearest is %q", pair.key.Value, nearest(name, known))
+		}
+		if isNull(pair.value) && neverBlank[name] {
+			return at.under(name, pair.key.Line).Errorf("is blank; give it a value, or remove the key")
 		}
 		// An empty section, such as "tls:", is there all the same.
 		if isNull(pair.value) && field.Kind() != reflect.Pointer {

@@ -17,7 +17,7 @@ type Headers struct {
 // Producers is who may write, and how.
 type Producers struct {
 	// Principals is nil for anyone. An empty list allows nobody.
-	Principals    []string    `yaml:"principals"`
+	Principals    []string    `yaml:"principals" blank:"refused"`
 	Acks          Acks        `yaml:"acks"`
 	Idempotent    bool        `yaml:"idempotent"`
 	Transactional bool        `yaml:"transactional"`

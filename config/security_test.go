@@ -58,6 +58,19 @@ func TestAChangeThatWaitsForARestartKeepsNoClientIn(t *testing.T) {
 	}
 }
 
+func TestABlankKeyTurnsNoCheckOff(t *testing.T) {
+	for _, text := range []string{
+		"listen: {tls: {" + listenerCert + ", client_ca_file: }}",
+		"listen: {auth: {anonymous: orders, users_file: ~}}",
+		"keys: [{name: k, fingerprint: ab, file: }]",
+		"topics:\n- match: orders\n  producers:\n    principals:\n    # - checkout\n",
+	} {
+		if _, err := Parse("weir.yaml", accountsOfTest+text, Overrides{}); err == nil || !strings.Contains(err.Error(), "is blank") {
+			t.Errorf("%s\ngot %v", text, err)
+		}
+	}
+}
+
 func TestSecuritySettingsThatCannotWorkAreRefused(t *testing.T) {
 	account := func(keys string) string { return "upstream: {bootstrap: 'kafka:9093', accounts: {a: {" + keys + "}}}" }
 	listener := func(keys string) string { return accountsOfTest + "listen: {" + keys + "}" }

@@ -74,6 +74,16 @@ func TestPEMReadsAlikeAsWindowsSavesIt(t *testing.T) {
 	wantTrusted(t, loaded)
 }
 
+func TestPEMReadsAlikeWhenPastedOrJoined(t *testing.T) {
+	for _, seam := range []string{"-----\n\ufeff-----", "----------", "-----\ufeff-----"} {
+		joined := func(text string) string { return strings.ReplaceAll(text, "-----\n-----", seam) }
+		pasted := func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+		loaded, err := load(t, "key_file: leaf.key, cert_file: "+rewritten(t, "backwards.crt", joined)+", ca_file: "+rewritten(t, "root.crt", pasted))
+		must(t, err)
+		wantTrusted(t, loaded)
+	}
+}
+
 func TestPromise7PayloadsStayPrivate_ABadStoreNamesTheCauseAndNoPassword(t *testing.T) {
 	cut := func(text string) string { return text[:len(text)-200] }
 	for section, want := range map[string]string{

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/youmark/pkcs8"
@@ -12,18 +13,25 @@ import (
 	"weir/config"
 )
 
+// PEM gets pasted from YAML, and joined from files that start with a BOM or lack a last newline.
+var (
+	indent  = regexp.MustCompile(`(?m)^[ \t]+`)
+	tidyPEM = strings.NewReplacer("\ufeff", "", "----------BEGIN", "-----\n-----BEGIN", "-----\ufeff", "-----\n")
+)
+
 func readBlocks(file config.Path, kind string) (blocks []*pem.Block, err error) {
 	text, err := config.ReadText(file)
 	if err != nil {
 		return nil, err
 	}
+	text = tidyPEM.Replace(indent.ReplaceAllString(text, ""))
 	for block, rest := pem.Decode([]byte(text)); block != nil; block, rest = pem.Decode(rest) {
 		if strings.HasSuffix(block.Type, kind) {
 			blocks = append(blocks, block)
 		}
 	}
 	if len(blocks) == 0 {
-		return nil, fmt.Errorf("%s holds no %s in PEM form; a JKS or PKCS#12 file goes under keystore or truststore", file, strings.ToLower(kind))
+		return nil, fmt.Errorf("%s holds no %s in PEM form; a JKS or PKCS#12 file goes under keystore or truststore, and openssl converts DER", file, strings.ToLower(kind))
 	}
 	// The library passes over a damaged block, such as the last of a file that is still being written.
 	if strings.Count(text, kind+"-----") != 2*len(blocks) {
