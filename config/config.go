@@ -16,10 +16,12 @@ type Config struct {
 	Drain    Drain      `yaml:"drain"`
 
 	TopicNames Pattern    `yaml:"topic_names"`
-	Include    []Path     `yaml:"include"`
+	Include    []string   `yaml:"include"`
 	Topics     []Contract `yaml:"topics"`
 
 	At Place
+
+	emptyIncludes []error
 }
 
 // Mode says whether contracts are enforced.

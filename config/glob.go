@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -41,9 +42,9 @@ func (g Glob) covers(other Glob) bool {
 
 func (g Glob) withoutClasses() string { return globClass.ReplaceAllString(string(g), "?") }
 
-// Unreachable describes each pattern that an earlier contract keeps from ever matching.
+// Unreachable describes each pattern that an earlier contract keeps from ever matching, and each include that finds nothing.
 func (c *Config) Unreachable() []error {
-	var findings []error
+	findings := slices.Clone(c.emptyIncludes)
 	for i, contract := range c.Topics {
 		for _, glob := range contract.Match {
 			if earlier := firstCovering(c.Topics[:i], glob); earlier != nil {

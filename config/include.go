@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,11 +14,15 @@ import (
 // include puts the contracts of the included files before the file's own.
 func (c *Config) include(watch *Watch) error {
 	var files []string
-	for _, pattern := range c.Include {
-		watch.add(pattern)
-		found, err := expand(pattern)
+	for _, name := range c.Include {
+		pattern := patternAt(filepath.Dir(c.At.file), name)
+		watch.addPattern(pattern)
+		found, err := pattern.expand()
 		if err != nil {
-			return c.At.Key("include").Errorf("%q is not a path or a glob such as teams/*.yaml", pattern)
+			return c.At.Key("include").Errorf("%q is not a path or a glob such as teams/*.yaml", name)
+		}
+		if found == nil {
+			c.emptyIncludes = append(c.emptyIncludes, c.At.Key("include").Errorf("%q matches no file, so it adds no contract; check the folder and the extension", name))
 		}
 		files = append(files, found...)
 	}
@@ -41,13 +48,32 @@ func (c *Config) include(watch *Watch) error {
 	return nil
 }
 
-// expand leaves out hidden files, as a shell does: editors and Kubernetes keep their own there.
-func expand(pattern Path) ([]string, error) {
-	if !strings.ContainsAny(string(pattern), "*?[") {
-		return []string{string(pattern)}, nil
+// filePattern is a glob within a folder. The folder's own name may hold any character.
+type filePattern struct{ dir, glob string }
+
+func patternAt(dir, name string) filePattern {
+	if filepath.IsAbs(name) {
+		dir = ""
 	}
-	files, err := filepath.Glob(string(pattern))
-	return slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(filepath.Base(file), ".") }), err
+	fixed := name[:strings.IndexAny(name+"*", "*?[")]
+	if fixed != name {
+		fixed, _ = filepath.Split(fixed)
+	}
+	return filePattern{filepath.Join(dir, fixed), name[len(fixed):]}
+}
+
+// expand leaves out hidden files and folders, as a shell does: editors and Kubernetes keep their own there.
+func (p filePattern) expand() (files []string, err error) {
+	if p.glob == "" {
+		return []string{p.dir}, nil
+	}
+	names, err := fs.Glob(os.DirFS(p.dir), filepath.ToSlash(p.glob))
+	for _, name := range names {
+		if !strings.Contains("/"+name, "/.") {
+			files = append(files, filepath.Join(p.dir, name))
+		}
+	}
+	return files, err
 }
 
 // parseIncluded takes a topics key, or just its list.
@@ -68,15 +94,30 @@ func parseIncluded(file, text string, watch *Watch) ([]Contract, error) {
 	return included.Topics, err
 }
 
-// checkClaims keeps the order of files from deciding whose contract a topic gets.
+// checkClaims keeps the order of files from deciding whose contract a topic gets, and
+// one team's dead letters out of another's topic.
 func checkClaims(earlier, contracts []Contract) error {
-	for _, contract := range contracts {
-		for _, glob := range contract.Match {
-			for i := range earlier {
-				if other := &earlier[i]; slices.ContainsFunc(other.Match, glob.overlaps) {
-					return contract.At.Key("match").Errorf("%q claims a topic that %q at %s claims too; narrow one of them", glob, other.Name(), other.At.Position())
+	for i := range contracts {
+		for j := range earlier {
+			this, other := &contracts[i], &earlier[j]
+			for _, glob := range this.Match {
+				if slices.ContainsFunc(other.Match, glob.overlaps) {
+					return this.At.Key("match").Errorf("%q claims a topic that %q at %s claims too; narrow one of them", glob, other.Name(), other.At.Position())
 				}
 			}
+			if err := cmp.Or(this.checkDeadLetterIsNot(other), other.checkDeadLetterIsNot(this)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Contract) checkDeadLetterIsNot(others *Contract) error {
+	for _, glob := range c.Match {
+		if c.DeadLetter != "" && slices.ContainsFunc(others.Match, Glob(c.DeadLetter.For(string(glob))).overlaps) {
+			return c.At.Key("dead_letter").Errorf("%q names a topic that %q at %s claims, and would close it to producers; choose another name",
+				c.DeadLetter, others.Name(), others.At.Position())
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,6 +52,46 @@ func TestAWatchWaitsForAFileToSettle(t *testing.T) {
 		write(changed, "# whole")
 		if whole, settled := watch.Changed(), watch.Changed(); half || whole || !settled {
 			t.Errorf("%s: got %t, %t and %t", changed, half, whole, settled)
+		}
+	}
+}
+
+// loadTree loads weir.yaml from a folder whose name could be taken for a glob.
+func loadTree(t *testing.T, files map[string]string) (*Config, error) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "[prod]")
+	for name, text := range files {
+		file := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Load(filepath.Join(dir, "weir.yaml"), Overrides{NoCluster: true, Registry: "http://r"})
+}
+
+func TestIncludeFindsItsFilesOrSaysSo(t *testing.T) {
+	settings, err := loadTree(t, map[string]string{
+		"weir.yaml": "include: [one.yaml, teams/*/*.yaml, team/*.yaml]", "one.yaml": "- match: one",
+		"teams/pay/topics.yaml": "- match: pay", "teams/..data/topics.yaml": "- match: pay",
+	})
+	if err != nil || len(settings.Topics) != 2 {
+		t.Fatalf("got %+v, %v", settings, err)
+	}
+	if findings := settings.Unreachable(); len(findings) != 1 || !strings.Contains(findings[0].Error(), `"team/*.yaml" matches no file`) {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestATeamsDeadLettersStayOutOfAnothersTopics(t *testing.T) {
+	for deadLetter, refused := range map[string]bool{"pay.in": true, "pay.{topic}": true, "{topic}.dlq": false, "dead-letters": false} {
+		for _, file := range []string{"a.team", "z.team"} {
+			_, err := loadTree(t, map[string]string{
+				"weir.yaml": "include: '*.team'", "m.team": "- {match: pay.*, dead_letter: dead-letters}",
+				file: "- {match: ship.*, dead_letter: '" + deadLetter + "'}",
+			})
+			if (err != nil) != refused || refused && !strings.Contains(err.Error(), file+":1: topics[0].dead_letter") {
+				t.Errorf("%s in %s: got %v", deadLetter, file, err)
+			}
 		}
 	}
 }

@@ -9,15 +9,19 @@ import (
 
 // Watch is the files that settings were read from, as they were then. It compares contents,
 // since Kubernetes changes a ConfigMap by moving a link, and timestamps can stay the same.
-type Watch struct{ read, seen map[Path][sha256.Size]byte }
+type Watch struct {
+	read, seen map[filePattern][sha256.Size]byte
+}
 
 // add comes before the file is read, so that no change falls between the two.
-func (w *Watch) add(pattern Path) {
-	if w == nil || pattern == "" {
+func (w *Watch) add(file Path) { w.addPattern(filePattern{dir: string(file)}) }
+
+func (w *Watch) addPattern(pattern filePattern) {
+	if w == nil || pattern.dir == "" {
 		return
 	}
 	if w.read == nil {
-		w.read = map[Path][sha256.Size]byte{}
+		w.read = map[filePattern][sha256.Size]byte{}
 	}
 	if _, known := w.read[pattern]; !known {
 		w.read[pattern] = contentOf(pattern)
@@ -27,7 +31,7 @@ func (w *Watch) add(pattern Path) {
 // Keep also watches the files of earlier settings that are still in force.
 func (w *Watch) Keep(earlier *Watch) {
 	for pattern := range earlier.read {
-		w.add(pattern)
+		w.addPattern(pattern)
 	}
 }
 
@@ -35,7 +39,7 @@ func (w *Watch) Keep(earlier *Watch) {
 // Half of a policy may well be a valid one, with contracts missing.
 func (w *Watch) Changed() bool {
 	before := w.seen
-	w.seen = map[Path][sha256.Size]byte{}
+	w.seen = map[filePattern][sha256.Size]byte{}
 	for pattern := range w.read {
 		w.seen[pattern] = contentOf(pattern)
 	}
@@ -43,9 +47,9 @@ func (w *Watch) Changed() bool {
 }
 
 // contentOf takes a file that cannot be read for one more state. Loading says what is wrong with it.
-func contentOf(pattern Path) [sha256.Size]byte {
+func contentOf(pattern filePattern) [sha256.Size]byte {
 	all := sha256.New()
-	files, _ := expand(pattern)
+	files, _ := pattern.expand()
 	for _, file := range files {
 		// Reading a pipe would use it up.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
