@@ -26,8 +26,10 @@ type filtered struct {
 
 	// withheld says why the records end early.
 	withheld error
-	missing  []policy.Lookup
-	late     []records.Batch
+	// undecided is the batch that waits for the first of what is missing.
+	undecided []byte
+	missing   []policy.Lookup
+	late      []records.Batch
 
 	tallies           policy.Tallies
 	judged, unchecked int
@@ -71,6 +73,9 @@ func (f *fetching) filter(part *fetched) error {
 		case err != nil:
 			return err
 		case fate == withheld:
+			if part.undecided != nil {
+				f.askAhead(part, data[at+len(batch.Raw):])
+			}
 			return f.finish(part)
 		case fate == passed && part.changed:
 			part.skipTo, err = -1, f.emit(batch.Raw)
@@ -135,34 +140,42 @@ func (f *fetching) filterBatch(part *fetched, batch *records.Batch, aborted bool
 	}
 	defer f.scratch.Trim()
 	contract := part.contract
-	verdict := f.judge.Batch(contract, batch.Raw, f.occasion(part.from), f.scratch)
+	verdict, occasion := f.judgeStored(part, batch.Raw)
 	if len(verdict.Missing) > 0 && contract.OnFetch == config.Audit {
 		if !aborted {
 			part.late = append(part.late, *batch)
 		}
 		// Placeholders are hidden all the same.
 		contract, aborted = contract.AsPassed(), true
-		verdict = f.judge.Batch(contract, batch.Raw, f.occasion(part.from), f.scratch)
+		verdict = f.judge.Batch(contract, batch.Raw, occasion, f.scratch)
 	}
-	if !verdict.Checked && len(verdict.Missing) == 0 && !aborted {
+	if !verdict.Checked && len(verdict.Missing) == 0 && verdict.Unreadable == nil && !aborted {
 		part.unchecked += policy.Count(*batch)
 	}
-	return f.carryOut(part, contract, batch, verdict, !aborted, before)
+	return f.carryOut(part, judged{batch, contract, occasion, !aborted}, verdict, before)
+}
+
+// judged is a stored batch, and what it was judged by.
+type judged struct {
+	*records.Batch
+	contract *policy.Contract
+	occasion policy.Occasion
+	report   bool
 }
 
 // carryOut takes more than one round only for a batch with more findings than a verdict lists.
-func (f *fetching) carryOut(part *fetched, contract *policy.Contract, batch *records.Batch, verdict policy.Verdict, report bool, before []byte) (fate, error) {
+func (f *fetching) carryOut(part *fetched, batch judged, verdict policy.Verdict, before []byte) (fate, error) {
 	data, start, kept := batch.Raw, -1, 0
 	for {
 		if verdict.Unreadable != nil || len(verdict.Missing) > 0 {
 			if start >= 0 {
 				f.out = f.out[:start]
 			}
-			return f.withoutVerdict(part, batch, &verdict, before)
+			return f.withoutVerdict(part, batch.Batch, &verdict, before)
 		}
-		edits, dropped := prepare(&verdict, batch)
+		edits, dropped := prepare(&verdict, batch.Batch)
 		kept += verdict.Records - verdict.Skipped - dropped
-		if report && verdict.Checked {
+		if batch.report && verdict.Checked {
 			part.tallies.Add(&verdict, part.reported)
 			part.judged += verdict.Records - verdict.Skipped - len(verdict.Placeholders)
 		}
@@ -184,7 +197,8 @@ func (f *fetching) carryOut(part *fetched, contract *policy.Contract, batch *rec
 			break
 		}
 		f.scratch.Trim()
-		verdict = f.judge.Batch(contract, data, f.occasion(verdict.Next), f.scratch)
+		batch.occasion.From = verdict.Next
+		verdict = f.judge.Batch(batch.contract, data, batch.occasion, f.scratch)
 	}
 	switch {
 	case start < 0:
@@ -217,7 +231,7 @@ func (f *fetching) withoutVerdict(part *fetched, batch *records.Batch, verdict *
 	drops := part.contract.OnFetch == config.Drop
 	switch err := verdict.Unreadable; {
 	case err == nil:
-		part.missing = slices.Clone(verdict.Missing)
+		part.undecided, part.missing = batch.Raw, slices.Clone(verdict.Missing)
 		return withheld, f.diverge(part, before)
 	case drops && errors.Is(err, records.ErrTooLarge):
 		// Its records may well be valid.

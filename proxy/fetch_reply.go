@@ -144,6 +144,7 @@ func (f *fetching) settle() (missing []policy.Lookup, err error) {
 	for i := range f.parts {
 		if part := &f.parts[i]; part.missing != nil {
 			part.withheld = doubt
+			s.sightings.note(part.undecided, f.arrived)
 		}
 	}
 	return missing, err
@@ -164,7 +165,7 @@ func (f *fetching) conclude(part *fetched, missing []policy.Lookup) (changed boo
 		*part.records = []byte{}
 		part.fail()
 		if f.call.Key == kmsg.ShareFetch {
-			s.shareDoubts.raise(f.shareGroup, missing)
+			s.shareDoubts.raise(f.shareGroup, missing, f.arrived)
 		}
 		return true
 	}
@@ -217,6 +218,10 @@ func (f *fetching) count(part *fetched) {
 		traffic.Bytes, traffic.Checking, traffic.Delay = 0, 0, 0
 	}
 	if traffic.Outcome, traffic.Records = audit.NotChecked, part.unchecked; part.unchecked > 0 {
+		f.session.count(traffic, nil)
+		traffic.Bytes, traffic.Checking, traffic.Delay = 0, 0, 0
+	}
+	if traffic.Outcome, traffic.Records = audit.Dropped, part.unreadRecords; part.unreadRecords > 0 && part.contract.OnFetch == config.Drop {
 		f.session.count(traffic, nil)
 	}
 }

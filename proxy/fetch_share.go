@@ -16,30 +16,36 @@ import (
 // attempt, and after five the broker gives a record up. So a group acquires no more until its doubt is settled.
 type shareDoubts struct {
 	mu      sync.Mutex
-	byGroup map[string][]policy.Lookup
+	byGroup map[string]shareDoubt
 }
 
-func (d *shareDoubts) raise(group string, missing []policy.Lookup) {
+type shareDoubt struct {
+	missing []policy.Lookup
+	// Answers add up from since, over as many requests as they take.
+	since time.Time
+}
+
+func (d *shareDoubts) raise(group string, missing []policy.Lookup, since time.Time) {
 	const maxGroups = 10_000
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.byGroup == nil || len(d.byGroup) == maxGroups {
-		d.byGroup = map[string][]policy.Lookup{}
+		d.byGroup = map[string]shareDoubt{}
 	}
-	d.byGroup[group] = slices.Clone(missing)
+	d.byGroup[group] = shareDoubt{slices.Clone(missing), since}
 }
 
 // settled waits for what the group's last withheld records lacked.
 func (s *session) settled(group string) bool {
 	d := &s.shareDoubts
 	d.mu.Lock()
-	missing, inDoubt := d.byGroup[group]
+	doubt, inDoubt := d.byGroup[group]
 	d.mu.Unlock()
 	if !inDoubt {
 		return true
 	}
 	now := time.Now()
-	if s.policy.LookUp(s.ctx, policy.Patience{Arrived: now, Deadline: now.Add(maxFetchWait), Asker: s.asker}, missing) != nil || s.events.Failing() != nil {
+	if s.policy.LookUp(s.ctx, policy.Patience{Arrived: doubt.since, Deadline: now.Add(maxFetchWait), Asker: s.asker}, doubt.missing) != nil || s.events.Failing() != nil {
 		pause(s.ctx, time.Until(now.Add(time.Second)))
 		return false
 	}

@@ -14,6 +14,7 @@ import (
 
 	"weir/audit"
 	"weir/internal/batchtest"
+	"weir/internal/specimen"
 )
 
 func onFetch(action string) string { return "topics: [{match: orders, on_fetch: " + action + "}]" }
@@ -245,6 +246,41 @@ func TestADamagedBatchIsDroppedAndOneThatIsTooLargeIsNot(t *testing.T) {
 	b.serve(damaged, at(2, b.good(2)).Bytes(), large.Bytes(), at(4, b.good(4)).Bytes())
 	wantLayout(t, b.wire().fetch(fetchOf(12, 0)), "2")
 	b.wantLogged("limits.batch_bytes")
+	b.wantTraffic("fetch", map[audit.Outcome]int{audit.Clean: 1, audit.Dropped: 2})
+}
+
+// junk is records that start with a zero byte, and so seem to have schema IDs, all unknown.
+func junk(count int) (values [][]byte) {
+	for i := range count {
+		values = append(values, specimen.Framed(1_000_000+i, nil))
+	}
+	return values
+}
+
+func TestAConsumerGetsPastMoreUnknownIDsThanOneWaitSettles(t *testing.T) {
+	const perSecond = 20
+	b := newBed(t, onFetch("drop")+fmt.Sprintf("\nregistry: {max_rps: %d}", perSecond))
+	b.around(plain(append(junk(7*perSecond), b.good(1))...))
+	w := b.wire()
+	if got := w.fetch(fetchOf(12, 0)); got.ErrorCode != fetchAgain.Code {
+		t.Fatal("one wait was enough, so this shows nothing")
+	}
+	var got kmsg.FetchResponseTopicPartition
+	eventually(t, "the valid record comes", func() bool {
+		got = w.fetch(fetchOf(12, 0))
+		return got.ErrorCode == 0
+	})
+	wantLayout(t, got, "140")
+}
+
+func TestUnknownIDsInManyBatchesAreAllDropped(t *testing.T) {
+	b := newBed(t, onFetch("drop")+"\nregistry: {max_rps: 100000}")
+	var batches [][]byte
+	for i, value := range append(junk(questionsPerPass+10), b.good(1)) {
+		batches = append(batches, at(int64(i), value).Bytes())
+	}
+	b.serve(batches...)
+	wantLayout(t, b.wire().fetch(fetchOf(12, 0)), fmt.Sprint(len(batches)-1))
 }
 
 func TestMoreBadRecordsThanAVerdictLists(t *testing.T) {

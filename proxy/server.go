@@ -54,6 +54,7 @@ type Server struct {
 	late        chan lateBatch
 	letters     *deadletter.Writer
 	shareDoubts shareDoubts
+	sightings   sightings
 
 	connections atomic.Int64
 	// helping counts the goroutines that judge for a busy connection.
