@@ -80,9 +80,9 @@ func (s *session) govern(changes []change, about audit.Event, dryRun bool, try f
 	return nil
 }
 
-// object refuses the change, or only logs it where the contract watches. A bad name is refused under any contract.
+// object refuses the change, or only logs it where the contract's own action is audit. A bad name is refused under any contract.
 func (s *session) object(c *change, contract *policy.Contract, objections []string, about audit.Event, dryRun bool) {
-	watching := contract.Watches()
+	watching := contract.Action == config.Audit
 	if name := s.policy.NameObjection(contract); c.creates && name != "" {
 		objections, watching = append([]string{name}, objections...), s.policy.Observing()
 	}

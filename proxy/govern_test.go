@@ -21,6 +21,7 @@ topics:
     partitions: {min: 3, max: 12}
     configs: {retention.ms: {max: 1000}, cleanup.policy: {one_of: [delete]}}
 - {match: "try.*", on_violation: audit, settings: {partitions: {max: 1}}}
+- {match: "mixed.*", on_violation: audit, settings: {partitions: {max: 1}}, rules: [{name: keyed, cel: "key != null", on_violation: reject}]}
 - {match: "free.*", on_violation: quarantine}
 - {match: Odd, any_name: true}
 - {match: "*", deny: true}
@@ -55,6 +56,7 @@ func TestCreateTopicsIsHeldToThePolicy(t *testing.T) {
 		{"free.a.b", 1, nil, "the name does not match"},
 		{"free.a.dlq", 1, nil, ""},
 		{"try.many", 5, nil, ""},
+		{"mixed.many", 5, nil, ""},
 		{"try.Many", 5, nil, "the name does not match"},
 		{"Odd", 1, nil, ""},
 		{"other.topic", 1, nil, "the policy denies this topic"},
