@@ -40,6 +40,9 @@ type Box struct {
 	WithFailed, WithTransactional bool
 	// Foreign counts the records that Read passed over, since weir did not write them.
 	Foreign int
+
+	// replaying is true where a stale view of the ledger would send letters twice.
+	replaying bool
 }
 
 // Read visits the letters that are there now, each partition's in order.
@@ -91,9 +94,13 @@ func (b *Box) readTopic(ctx context.Context, topic string, visit func(*kgo.Recor
 		return err
 	}
 	defer client.Close()
-	ends, err := listEnds(ctx, kadm.NewClient(client), topic)
+	ends, whole, err := listEnds(ctx, kadm.NewClient(client), topic)
 	if err != nil {
 		return unread(topic, err)
+	}
+	// Topics that share a dead-letter topic share its ledger, where one open transaction hides every later entry.
+	if !whole && b.replaying && topic == ledgerOf(b.DeadLetter) {
+		return fmt.Errorf("another replay has a transaction open in %s, so it is not known what has been replayed; try again in a minute", topic)
 	}
 	starts := map[int32]kgo.Offset{}
 	for partition := range ends {
@@ -123,27 +130,32 @@ func (b *Box) readTopic(ctx context.Context, topic string, visit func(*kgo.Recor
 	return nil
 }
 
-// listEnds leaves out empty partitions.
-func listEnds(ctx context.Context, admin *kadm.Client, topic string) (map[int32]int64, error) {
+// listEnds leaves out empty partitions. Whole is false if an open transaction hides some of what was written before the call.
+func listEnds(ctx context.Context, admin *kadm.Client, topic string) (ends map[int32]int64, whole bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	// A commit is answered just before its markers are written. A transaction that stays open is left unread.
-	for wait := 10; ; wait-- {
+	var writtenBefore map[int32]kadm.ListedOffset
+	// A commit is answered just before its markers are written.
+	for wait := 20; ; wait-- {
 		starts, errStarts := admin.ListStartOffsets(ctx, topic)
 		written, errWritten := admin.ListEndOffsets(ctx, topic)
 		stable, errStable := admin.ListCommittedOffsets(ctx, topic)
 		err := cmp.Or(errStarts, errWritten, errStable, starts.Error(), written.Error(), stable.Error())
 		if errors.Is(err, kerr.UnknownTopicOrPartition) && starts[topic][-1].Err != nil {
-			return nil, nil
+			return nil, true, nil
 		}
-		ends, settled := map[int32]int64{}, err == nil
+		if err == nil && writtenBefore == nil {
+			writtenBefore = written[topic]
+		}
+		ends, whole = map[int32]int64{}, err == nil
 		for partition, end := range stable[topic] {
-			if settled = settled && end.Offset >= written[topic][partition].Offset; end.Offset > starts[topic][partition].Offset {
+			whole = whole && end.Offset >= writtenBefore[partition].Offset
+			if end.Offset > starts[topic][partition].Offset {
 				ends[partition] = end.Offset
 			}
 		}
-		if settled || wait == 0 || err != nil && !kerr.IsRetriable(err) {
-			return ends, err
+		if whole || wait == 0 || err != nil && !kerr.IsRetriable(err) {
+			return ends, whole, err
 		}
 		time.Sleep(100 * time.Millisecond)
 	}

@@ -43,7 +43,8 @@ func (b *Box) Replay(ctx context.Context, p *policy.Policy, dryRun bool) (*Outco
 
 	var judge policy.Judge
 	var placer policy.Placer
-	contract, started := p.Contract(b.Source), time.Now()
+	contract, started := p.Contract(b.Source).AsRejecting(), time.Now()
+	b.replaying = !dryRun
 	err = b.Read(ctx, func(letter *Letter, state State) error {
 		if state != Waiting {
 			outcome.LeftOut[state]++
@@ -55,7 +56,7 @@ func (b *Box) Replay(ctx context.Context, p *policy.Policy, dryRun bool) (*Outco
 		case err != nil:
 			return fmt.Errorf("no verdict on offset %d of %s: %w", letter.Stored.Offset, b.DeadLetter, err)
 		// A rule that is only on trial keeps nothing out.
-		case verdict.Violations > 0 && (verdict.Action != config.Audit || verdict.Findings[0].Rule == ""):
+		case verdict.Action.Outranks(config.Audit):
 			outcome.StillBad[verdict.Findings[0].Code]++
 			return nil
 		case dryRun:
@@ -81,7 +82,7 @@ func (s *sender) prepare(ctx context.Context, dryRun bool) (partitions int32, er
 	if err != nil {
 		return 0, err
 	}
-	s.batchBytes = smallBatch
+	s.source, s.batchBytes = settings, smallBatch
 	if largest, err := strconv.Atoi(settings["max.message.bytes"]); err == nil {
 		s.batchBytes = min(smallBatch, largest/2)
 	}

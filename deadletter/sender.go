@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"weir/cluster"
 )
 
 // One transaction's IDs must fit one record of the ledger.
@@ -18,6 +22,7 @@ type sender struct {
 	box        *Box
 	topics     *topics
 	outcome    *Outcome
+	source     cluster.Settings
 	batchBytes int
 
 	ids     []string
@@ -25,12 +30,31 @@ type sender struct {
 	bytes   int
 }
 
+// add gives a record that may be refused a transaction of its own. Most consumers read
+// uncommitted records, and would get its neighbours once more for each abort.
 func (s *sender) add(ctx context.Context, id string, record *kgo.Record) error {
+	alone := s.mayBeRefused(record)
+	if alone {
+		if err := s.flush(ctx); err != nil {
+			return err
+		}
+	}
 	s.ids, s.records, s.bytes = append(s.ids, id), append(s.records, record), s.bytes+sizeOf(record)
-	if len(s.ids) < maxTransactionLetters && s.bytes < maxTransactionBytes {
+	if !alone && len(s.ids) < maxTransactionLetters && s.bytes < maxTransactionBytes {
 		return nil
 	}
 	return s.flush(ctx)
+}
+
+func (s *sender) mayBeRefused(record *kgo.Record) bool {
+	// Half of a limit leaves room for the broker's clock.
+	nears := func(limit string, distance time.Duration) bool {
+		millis, err := strconv.ParseInt(s.source[limit], 10, 64)
+		return err == nil && distance.Milliseconds() > millis/2
+	}
+	age := time.Since(record.Timestamp)
+	return sizeOf(record) > s.batchBytes || record.Key == nil && compacted(s.source) ||
+		nears(pastLimit, age) || nears(futureLimit, -age) || nears(eitherLimit, age.Abs())
 }
 
 func (s *sender) flush(ctx context.Context) error {

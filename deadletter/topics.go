@@ -29,6 +29,11 @@ const (
 	sizeFactor, sizeHeadroom = 2, 1 << 20
 )
 
+// timestampLimits say how far a record's time may be from the broker's. No broker is sure to know all three.
+var timestampLimits = []string{pastLimit, futureLimit, eitherLimit}
+
+const pastLimit, futureLimit, eitherLimit = "message.timestamp.before.max.ms", "message.timestamp.after.max.ms", "message.timestamp.difference.max.ms"
+
 // topics knows the settings of sources and of dead-letter topics, and creates those that are missing.
 type topics struct {
 	admin  *kadm.Client
@@ -125,6 +130,12 @@ func (t *topics) create(ctx context.Context, topic, source string) error {
 	}
 	if inSync, set := like["min.insync.replicas"]; set {
 		configs["min.insync.replicas"] = &inSync
+	}
+	// The source may take any timestamp, and Kafka 4 refuses one from the future by default.
+	for _, limit := range timestampLimits {
+		if _, known := like[limit]; known {
+			configs[limit] = new(strconv.FormatInt(math.MaxInt64, 10))
+		}
 	}
 	replicas, _ := strconv.Atoi(like[config.ReplicationFactor]) // DescribeTopic has counted them
 	if _, err = t.admin.CreateTopic(ctx, 1, int16(replicas), configs, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {

@@ -21,6 +21,10 @@ const (
 	// Small letters share batches that fit any dead-letter topic. A large one goes alone, compressed.
 	smallLetter, smallBatch = 256 << 10, 512 << 10
 	maxBuffered             = 4 << 20
+	// A write goes on this long, however soon its producer stops waiting.
+	writeTimeout = 10 * time.Second
+	// A producer that gives up sooner than this says nothing of the topic.
+	suspectAfter = 3 * time.Second
 	// largestRecord is the most that the client library sends at once.
 	largestRecord = 1<<30 - 1<<20
 )
@@ -95,6 +99,7 @@ type Delivery struct {
 	batch   records.Batch // without its bytes
 	refused bool
 	id      string
+	began   time.Time
 
 	mu      sync.Mutex
 	pending int
@@ -108,22 +113,41 @@ func (w *Writer) Begin(ctx context.Context, topic string, origin Origin, batch r
 		return nil, err
 	}
 	batch.Raw = nil
-	return &Delivery{
-		writer: w, ctx: ctx, topic: topic, origin: origin, batch: batch, refused: refused, id: rand.Text(),
-		pending: 1, settled: make(chan struct{}),
-	}, w.topics.ensure(ctx, topic, origin.Topic)
+	d, err := w.deliveryTo(ctx, topic, origin.Topic)
+	d.origin, d.batch, d.refused, d.id = origin, batch, refused, rand.Text()
+	return d, err
+}
+
+func (w *Writer) deliveryTo(ctx context.Context, topic, source string) (*Delivery, error) {
+	err := w.topics.ensure(ctx, topic, source)
+	return &Delivery{writer: w, ctx: ctx, topic: topic, began: time.Now(), pending: 1, settled: make(chan struct{})}, err
 }
 
 // Add sends a copy of the record, with its violation's report. It waits while too many are on their way.
 func (d *Delivery) Add(record *records.Record, report []byte) {
+	d.send(d.seal(record, report))
+}
+
+// send lets only the wait for room end with the delivery. Once a buffered record's
+// context has ended, the client fails everyone's records for that partition.
+func (d *Delivery) send(record *kgo.Record) {
 	d.mu.Lock()
 	d.pending++
 	d.mu.Unlock()
-	letter, client := d.seal(record, report), d.writer.small
-	if sizeOf(letter) > smallLetter {
+	if err := d.ctx.Err(); err != nil {
+		d.done(err)
+		return
+	}
+	client := d.writer.small
+	if sizeOf(record) > smallLetter {
 		client = d.writer.large
 	}
-	client.Produce(d.ctx, letter, func(_ *kgo.Record, err error) { d.done(err) })
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(d.ctx), writeTimeout)
+	defer context.AfterFunc(d.ctx, cancel)()
+	client.Produce(ctx, record, func(_ *kgo.Record, err error) {
+		cancel()
+		d.done(err)
+	})
 }
 
 func sizeOf(record *kgo.Record) int {
@@ -158,7 +182,9 @@ func (d *Delivery) Wait() (err error) {
 	if err == nil {
 		return nil
 	}
-	d.writer.startOver(d.topic, err)
+	if hasty := d.ctx.Err() != nil && time.Since(d.began) < suspectAfter; !hasty {
+		d.writer.startOver(d.topic, err)
+	}
 	return fmt.Errorf("cannot write to %s: %w", d.topic, err)
 }
 
@@ -181,11 +207,10 @@ func (d *Delivery) Void(ctx context.Context) error {
 	if d.refused {
 		return nil
 	}
-	ledger := ledgerOf(d.topic)
-	if err := d.writer.topics.ensure(ctx, ledger, d.origin.Topic); err != nil {
+	note, err := d.writer.deliveryTo(ctx, ledgerOf(d.topic), d.origin.Topic)
+	if err != nil {
 		return err
 	}
-	note := &Delivery{writer: d.writer, ctx: ctx, topic: ledger, pending: 2, settled: make(chan struct{})}
-	d.writer.small.Produce(ctx, entry{Failed: d.id}.record(ledger), func(_ *kgo.Record, err error) { note.done(err) })
+	note.send(entry{Failed: d.id}.record(note.topic))
 	return note.Wait()
 }

@@ -19,6 +19,14 @@ func deadLetterEntry() *entry {
 	}}
 }
 
+// KeepsDeadLetters reports whether any contract has a dead-letter topic.
+func (p *Policy) KeepsDeadLetters() bool {
+	return slices.ContainsFunc(p.entries, func(e *entry) bool { return e.DeadLetter != "" })
+}
+
+// HoldsDeadLetters reports whether the topic is a dead-letter topic, or the ledger of one.
+func (c *Contract) HoldsDeadLetters() bool { return c.entry.holdsDeadLetters }
+
 func (p *Policy) holdsDeadLetters(topic string) bool {
 	names := []string{topic, strings.TrimSuffix(topic, LedgerSuffix)}
 	return slices.ContainsFunc(p.entries, func(e *entry) bool {

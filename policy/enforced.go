@@ -9,3 +9,10 @@ func (c Contract) AsEnforced() *Contract {
 	c.fetchRules = c.rulingsOn(Fetch, false)
 	return &c
 }
+
+// AsRejecting is AsEnforced for records on their way in.
+func (c Contract) AsRejecting() *Contract {
+	c.Action = config.Reject
+	c.produceRules = c.rulingsOn(Produce, false)
+	return &c
+}

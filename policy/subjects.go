@@ -12,7 +12,7 @@ import (
 
 // NeedsOwnAccount reports whether weir must speak to the brokers for itself, to serve or to check the policy.
 func (p *Policy) NeedsOwnAccount() bool {
-	return p.governs || slices.ContainsFunc(p.entries, func(e *entry) bool { return e.DeadLetter != "" || e.Compatibility != nil })
+	return p.governs || p.KeepsDeadLetters() || slices.ContainsFunc(p.entries, func(e *entry) bool { return e.Compatibility != nil })
 }
 
 // SubjectObjections asks the registry how a topic's subjects depart from its contract. It

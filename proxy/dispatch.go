@@ -18,7 +18,7 @@ func (s *session) dispatch(request protocol.Request) error {
 	case kmsg.ShareFetch:
 		return s.shareFetch(request)
 	case kmsg.Metadata:
-		if s.policy.Governs() {
+		if s.policy.Governs() || s.policy.KeepsDeadLetters() {
 			return s.metadata(request)
 		}
 	case kmsg.CreateTopics:

@@ -48,8 +48,15 @@ func (s *session) metadata(call protocol.Request) error {
 	return nil
 }
 
+// weirCreates is true of dead-letter topics. With the broker's defaults, one would let its letters expire.
+func (s *session) weirCreates(topic string) bool {
+	return !s.policy.Observing() && protocol.LegalTopic(topic) && s.policy.Contract(topic).HoldsDeadLetters()
+}
+
 func (s *session) refuseAutoCreation(asked []kmsg.MetadataRequestTopic, about audit.Event) (map[string]*kerr.Error, error) {
-	asked = slices.DeleteFunc(slices.Clone(asked), func(t kmsg.MetadataRequestTopic) bool { return t.Topic == nil || !s.governs(*t.Topic, true) })
+	asked = slices.DeleteFunc(slices.Clone(asked), func(t kmsg.MetadataRequestTopic) bool {
+		return t.Topic == nil || !s.governs(*t.Topic, true) && !s.weirCreates(*t.Topic)
+	})
 	if len(asked) == 0 {
 		return nil, nil
 	}
@@ -58,19 +65,23 @@ func (s *session) refuseAutoCreation(asked []kmsg.MetadataRequestTopic, about au
 		return nil, err
 	}
 	var missing []string
+	refused := map[string]*kerr.Error{}
 	for _, topic := range existing.Topics {
-		if topic.Topic != nil && topic.ErrorCode == kerr.UnknownTopicOrPartition.Code {
+		switch {
+		case topic.Topic == nil || topic.ErrorCode != kerr.UnknownTopicOrPartition.Code:
+		case s.weirCreates(*topic.Topic):
+			refused[*topic.Topic] = kerr.UnknownTopicOrPartition
+		default:
 			missing = append(missing, *topic.Topic)
 		}
 	}
 	if missing == nil {
-		return nil, nil
+		return refused, nil
 	}
 	results, err := s.tryCreating(missing...)
 	if err != nil {
 		return nil, err
 	}
-	refused := map[string]*kerr.Error{}
 	for i, name := range missing {
 		// The broker would not create it for this client, or has only just made it.
 		if code := results[i].code; code == kerr.TopicAuthorizationFailed.Code || code == kerr.TopicAlreadyExists.Code {

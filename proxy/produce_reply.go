@@ -158,7 +158,8 @@ func (r *produceReply) conclude(batch pendingBatch, answer *kmsg.ProduceResponse
 	if unlogged != nil && answer.ErrorCode == 0 {
 		answer.ErrorCode = kerr.NotEnoughReplicasAfterAppend.Code // "perhaps stored"
 	}
-	if answer.ErrorCode != 0 && batch.delivery != nil {
+	// Clients take a duplicate sequence for success.
+	if answer.ErrorCode != 0 && answer.ErrorCode != kerr.DuplicateSequenceNumber.Code && batch.delivery != nil {
 		r.session.void(batch.delivery)
 	}
 }

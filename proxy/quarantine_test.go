@@ -291,6 +291,36 @@ func TestAMissingDeadLetterTopicIsMadeToKeepWhatItsSourceTakes(t *testing.T) {
 	}
 }
 
+func TestAConsumerDoesNotCreateADeadLetterTopicWithTheBrokersDefaults(t *testing.T) {
+	b := newBed(t, quarantining, kfake.AllowAutoTopicCreation())
+	w := b.wire()
+	ask := func(topic string) int16 {
+		request := &kmsg.MetadataRequest{Version: 12, AllowAutoTopicCreation: true, Topics: topicsNamed([]string{topic})}
+		return w.ask(request).(*kmsg.MetadataResponse).Topics[0].ErrorCode
+	}
+	for _, topic := range []string{"orders.dlq", "orders.dlq.ledger"} {
+		if code := ask(topic); code != kerr.UnknownTopicOrPartition.Code || b.cluster.TopicInfo(topic) != nil {
+			t.Errorf("%s: got error %d", topic, code)
+		}
+	}
+	w.produce(orders(plain(b.bad(1))), nil)
+	if ask("orders.dlq") != 0 || ask("notes.dlq") != 0 {
+		t.Error("a topic that exists, or holds no dead letters, was refused")
+	}
+}
+
+func TestPromise8Bounded_AHastyProducerCostsNobodyElseADeadLetter(t *testing.T) {
+	b := newBed(t, quarantining)
+	patient, hurried := b.wire(), b.wire()
+	patient.produce(orders(plain(b.bad(0))), nil)
+	mend := b.failProduce("orders.dlq", kerr.NotEnoughReplicas)
+	hurried.produce(hasty(orders(plain(b.bad(1)))), retry)
+	patient.send(orders(plain(b.bad(2))))
+	hurried.produce(hasty(orders(plain(b.bad(3)))), retry)
+	mend()
+	patient.wantCodes(nil)
+}
+
 func TestADeletedDeadLetterTopicIsMadeAgain(t *testing.T) {
 	b := newBed(t, quarantining)
 	client := b.client(kgo.DisableIdempotentWrite(), kgo.DefaultProduceTopic("orders"))
