@@ -1,0 +1,3 @@
+topics:
+  - match: "payments.*"
+    on_violation: quarantine
