@@ -71,6 +71,10 @@ func ClampVersions(call Call, frame []byte) ([]byte, error) {
 	offered := response.ApiKeys[:0]
 	for _, key := range response.ApiKeys {
 		key.MaxVersion = min(key.MaxVersion, MaxVersion(kmsg.Key(key.ApiKey)))
+		// weir speaks the old handshake in the broker's place, and librdkafka tries no SASL unless it sees that one.
+		if kmsg.Key(key.ApiKey) == kmsg.SASLHandshake && key.MinVersion == 1 {
+			key.MinVersion = 0
+		}
 		if key.MaxVersion >= max(key.MinVersion, 0) {
 			offered = append(offered, key)
 		}

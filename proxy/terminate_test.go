@@ -79,6 +79,18 @@ func TestPromise7PayloadsStayPrivate_AnUnknownUserLooksLikeAWrongPassword(t *tes
 	}
 }
 
+func TestBothHandshakesAreOfferedWhereTheBrokerHasOnlyTheNewOne(t *testing.T) {
+	b, k := newGuardedBed(t, "auth: {$USERS}")
+	for _, b := range []*bed{b, b.replica(k.gateway(""))} {
+		offered := b.wire().ask(&kmsg.ApiVersionsRequest{}).(*kmsg.ApiVersionsResponse).ApiKeys
+		if !slices.ContainsFunc(offered, func(api kmsg.ApiVersionsResponseApiKey) bool {
+			return api.ApiKey == kmsg.SASLHandshake.Int16() && api.MinVersion == 0 && api.MaxVersion == 1
+		}) {
+			t.Errorf("the offer is %v", offered)
+		}
+	}
+}
+
 func TestPlainIsOfferedOnlyWhereNobodyCanListenIn(t *testing.T) {
 	b, k := newGuardedBed(t, "auth: {$USERS}, proxy_protocol_from: 192.0.2.1")
 	response := b.wire().ask(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"}).(*kmsg.SASLHandshakeResponse)
