@@ -80,7 +80,7 @@ func (p filePattern) expand() (files []string, err error) {
 func parseIncluded(file, text string, watch *Watch) ([]Contract, error) {
 	at, d := Place{file: file}, &decoder{dir: filepath.Dir(file), watch: watch}
 	root, err := parseYAML(text, at)
-	if err != nil {
+	if err := cmp.Or(checkNotEmpty(file, text), err); err != nil {
 		return nil, err
 	}
 	var included struct {

@@ -82,6 +82,19 @@ func TestIncludeFindsItsFilesOrSaysSo(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFileIsNoPolicy(t *testing.T) {
+	for _, empty := range []string{"weir.yaml", "pay.team"} {
+		files := map[string]string{"weir.yaml": "include: '*.team'", "pay.team": "topics: []"}
+		if _, err := loadTree(t, files); err != nil {
+			t.Fatal(err)
+		}
+		files[empty] = "\ufeff\r\n"
+		if _, err := loadTree(t, files); err == nil || !strings.Contains(err.Error(), empty+": the file is empty") {
+			t.Errorf("%s: got %v", empty, err)
+		}
+	}
+}
+
 func TestATeamsDeadLettersStayOutOfAnothersTopics(t *testing.T) {
 	for deadLetter, refused := range map[string]bool{"pay.in": true, "pay.{topic}": true, "{topic}.dlq": false, "dead-letters": false} {
 		for _, file := range []string{"a.team", "z.team"} {

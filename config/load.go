@@ -33,7 +33,18 @@ func Load(file string, overrides Overrides) (*Config, error) {
 	if err != nil {
 		return nil, Place{}.Errorf("%v; give --config the path of weir's YAML file", err)
 	}
+	if err := checkNotEmpty(file, text); err != nil {
+		return nil, err
+	}
 	return Parse(file, text, overrides)
+}
+
+// checkNotEmpty keeps a write that failed from passing for a policy with no contracts.
+func checkNotEmpty(file, text string) error {
+	if strings.TrimSpace(text) == "" {
+		return Place{file: file}.Errorf("the file is empty; restore it, or write topics: [] if it is to hold no contract")
+	}
+	return nil
 }
 
 // Parse is Load for text that has been read already.
