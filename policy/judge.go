@@ -122,6 +122,10 @@ func (j *Judge) record(verdict *Verdict, record *records.Record) bool {
 		}
 	}
 	if violation, action := j.examine(record); violation != nil && violation != validate.Undecided {
+		// A consumer that commits past a dropped record has lost it.
+		if action == config.Drop && violation.MayBeValid() {
+			action = config.Tag
+		}
 		verdict.note(Finding{Violation: violation, Action: action, Index: verdict.Records, Offset: record.Offset, TraceParent: traceParent(record)})
 	}
 	return true

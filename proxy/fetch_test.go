@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"weir/audit"
 	"weir/internal/batchtest"
@@ -311,6 +312,15 @@ func TestHistoryOutlivesItsSchemaVersion(t *testing.T) {
 	w := b.wire()
 	w.produce(orders(plain(b.good(1))), invalid)
 	wantLayout(t, w.fetch(fetchOf(12, 0)), "0")
+}
+
+func TestWhatWeirCannotCompileIsTaggedAndNotDropped(t *testing.T) {
+	b := newBed(t, onFetch("drop"))
+	unusable := b.registry.Register("orders-value", sr.Schema{Schema: `{"type":"record","name":"Odd","fields":[{"name":"n","type":"Unheard"}]}`})
+	const rules = `{"domainRules":[{"name":"r","kind":"CONDITION","type":"CEL","mode":"WRITE","expr":"unheardOf(message)"}]}`
+	ruled := b.registry.RegisterWithRules("orders-value", sr.Schema{Schema: `"int"`}, rules)
+	b.around(plain(specimen.Framed(unusable, []byte{2}), b.bad(1), specimen.Framed(ruled, []byte{2}), specimen.Framed(ruled, nil)))
+	wantLayout(t, b.wire().fetch(fetchOf(12, 0)), "0* 2*")
 }
 
 func TestPromise4DoubtIsNotAVerdict_OnFetch(t *testing.T) {

@@ -66,7 +66,9 @@ func (s *Scratch) ruleViolation(part Part, failure *rules.Failure) *Violation {
 	if failure == nil {
 		return nil
 	}
-	return &Violation{Code: RuleFailed, Part: part, Problem: failure.Problem, Rule: cmp.Or(failure.Rule, "unnamed"), Schema: s.last(part).origin}
+	return &Violation{
+		Code: RuleFailed, Part: part, Problem: failure.Problem, Rule: cmp.Or(failure.Rule, "unnamed"), Schema: s.last(part).origin, unusableRule: failure.Unusable,
+	}
 }
 
 // Leaves implements rules.Payload.

@@ -62,7 +62,12 @@ type Violation struct {
 	// Rule is the name of the rule that failed, if that is the fault.
 	Rule   string
 	Schema Origin
+
+	unusableRule bool
 }
+
+// MayBeValid reports whether the fault lies in a schema or a rule that weir cannot compile, and not in the record.
+func (v *Violation) MayBeValid() bool { return v.Code == UnusableSchema || v.unusableRule }
 
 // Origin is where a schema came from: the registry, or a file.
 type Origin struct {

@@ -9,6 +9,8 @@ import (
 // Failure is how a record fails one of its schema's rules.
 type Failure struct {
 	Rule, Problem string
+	// Unusable is true if the rule cannot be compiled, whatever the record holds.
+	Unusable bool
 }
 
 func (r *schemaRule) failure(format string, args ...any) *Failure {
@@ -60,7 +62,9 @@ func (m *Machine) RunConditions(set *RuleSet, in Input, source Payload, stored b
 
 func (m *Machine) runCondition(set *RuleSet, rule *schemaRule, source Payload) (failure *Failure) {
 	if rule.unusable != nil {
-		return rule.failure("cannot be compiled: %.200s", rule.unusable)
+		failure = rule.failure("cannot be compiled: %.200s", rule.unusable)
+		failure.Unusable = true
+		return failure
 	}
 	m.fund()
 	for _, transform := range rule.later {
