@@ -115,8 +115,8 @@ func (f orderFormat) with(rules ...sr.SchemaRule) orderFormat {
 	return f
 }
 
-func condition(kind, expr string, tags ...string) sr.SchemaRule {
-	return sr.SchemaRule{Name: "theirs", Kind: sr.SchemaRuleKindCondition, Mode: sr.SchemaRuleModeWrite, Type: kind, Expr: expr, Tags: tags}
+func condition(kind, expr string) sr.SchemaRule {
+	return sr.SchemaRule{Name: "theirs", Kind: sr.SchemaRuleKindCondition, Mode: sr.SchemaRuleModeWrite, Type: kind, Expr: expr}
 }
 
 func TestSimpleRulesCostNoAllocation(t *testing.T) {

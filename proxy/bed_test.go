@@ -150,10 +150,10 @@ func (b *bed) poll(client *kgo.Client, count int) (got []*kgo.Record) {
 }
 
 // stored reads a partition from the broker itself.
-func (b *bed) stored(topic string, partition int32, options ...kgo.Opt) []*kgo.Record {
+func (b *bed) stored(topic string, partition int32) []*kgo.Record {
 	b.t.Helper()
 	from := map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().AtStart()}}
-	return b.poll(b.direct(append(options, kgo.ConsumePartitions(from), kgo.KeepControlRecords())...), b.count(topic, partition))
+	return b.poll(b.direct(kgo.ConsumePartitions(from), kgo.KeepControlRecords()), b.count(topic, partition))
 }
 
 func (b *bed) count(topic string, partition int32) int {

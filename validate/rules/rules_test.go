@@ -233,7 +233,7 @@ func TestHelpersTakeAnyValue(t *testing.T) {
 func TestRandomBytesPassForCiphertextAndTextDoesNot(t *testing.T) {
 	source, data := rand.NewChaCha8([32]byte{}), make([]byte, 300)
 	for i := range 100_000 {
-		source.Read(data)
+		_, _ = source.Read(data) // it cannot fail
 		if sample := data[:shortestCiphertext+i%280]; !couldBeCiphertext(sample) {
 			t.Fatalf("refused %x", sample)
 		}
