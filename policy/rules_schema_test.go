@@ -250,3 +250,13 @@ func TestHelpersSeeProtobufValuesThatALaterOneOverrides(t *testing.T) {
 	p := people{topic, format, topic.registry.Register("orders-value", format.schema)}
 	p.want("reject rule_failed it", p.framed(append(p.encode("ann@shop.example", "1", nil), p.encode("ann", "1", nil)...)))
 }
+
+func TestAnEncryptedAvroFieldNeedNotHaveItsLogicalType(t *testing.T) {
+	topic := newRuledTopic(t, "")
+	id := topic.registry.RegisterWithRules("orders-value", sr.Schema{Schema: `{"type": "record", "name": "R", "fields": [
+		{"name": "id", "type": ["null", {"type": "string", "logicalType": "uuid"}], "confluent:tags": ["PII"]},
+		{"name": "pay", "type": {"type": "bytes", "logicalType": "decimal", "precision": 4}, "confluent:tags": ["PII"]}]}`}, domainRules(encryptPII))
+	sealedID := append([]byte{2, 2 * 40}, base64.StdEncoding.EncodeToString(ciphertext(30))...)
+	topic.want("clean", batchtest.Record{Value: specimen.Framed(id, append(append(sealedID, 2*30), ciphertext(30)...))})
+	topic.want("reject rule_failed seal", batchtest.Record{Value: specimen.Framed(id, append(sealedID, 2, 7))})
+}
