@@ -84,6 +84,11 @@ func (r *Reader) Count(list *Value, enough int) (count int) {
 	if counter, ok := list.Shape.(Counter); ok {
 		return counter.Count(r, list, enough)
 	}
+	return r.CountEntries(list, enough)
+}
+
+// CountEntries is Count for a list whose items must be decoded to be told apart.
+func (r *Reader) CountEntries(list *Value, enough int) (count int) {
 	for range r.Entries(*list) {
 		if count++; count > enough {
 			break

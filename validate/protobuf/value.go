@@ -108,6 +108,21 @@ func (d *detail) Enter(r *payload.Reader, in *payload.Value, name string) bool {
 	return r.Search(in, name)
 }
 
+// Count takes packed numbers one by one, and passes over anything else.
+func (d *detail) Count(r *payload.Reader, list *payload.Value, enough int) (count int) {
+	if d.op.packed() != opLookUp {
+		return r.CountEntries(list, enough)
+	}
+	at := stored{}
+	for count <= enough && at.next(list.Data) {
+		if r.Left -= 4; at.number == d.number {
+			count++
+		}
+	}
+	r.Left -= at.end / payload.SkippedPerStep
+	return count
+}
+
 // Next keeps in the cursor's Left the end of the packed numbers that it is in.
 func (d *detail) Next(r *payload.Reader, in *payload.Value, cursor *payload.Cursor) bool {
 	at := stored{end: cursor.Pos}

@@ -46,6 +46,9 @@ func sameField(r *payload.Reader, got payload.Value, f protoreflect.FieldDescrip
 			return true
 		})
 	} else {
+		if count := r.Count(&got, math.MaxInt); count != want.List().Len() {
+			return fmt.Errorf("counted %d, want %d", count, want.List().Len())
+		}
 		for i := range want.List().Len() {
 			wanted[fmt.Sprint(i)] = want.List().Get(i)
 		}

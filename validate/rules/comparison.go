@@ -26,10 +26,11 @@ type comparison struct {
 }
 
 type term struct {
-	path     *path // nil for a constant
-	ofSize   bool
-	enough   int // no larger size changes the result
-	constant payload.Value
+	path       *path // nil for a constant, and for arithmetic
+	arithmetic *arithmetic
+	ofSize     bool
+	enough     int // no larger size changes the result
+	constant   payload.Value
 }
 
 var comparisons = map[string][3]types.Bool{
@@ -65,6 +66,9 @@ func (p *plan) comparison(function string, operands []ast.Expr) *comparison {
 }
 
 func (p *plan) termOf(e ast.Expr) (t term, plain bool) {
+	if t.arithmetic = p.arithmeticOf(e); t.arithmetic != nil {
+		return t, true
+	}
 	if e.Kind() != ast.LiteralKind {
 		if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == overloads.Size {
 			t.ofSize, t.enough, e = true, math.MaxInt, operandsOf(e.AsCall())[0]
@@ -113,6 +117,8 @@ func (c *comparison) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 
 func (t *term) read(m *Machine, frame *interpreter.ExecutionFrame, into *Input) (plain bool) {
 	switch {
+	case t.arithmetic != nil:
+		return t.arithmetic.read(m, frame, into)
 	case t.path == nil:
 		into.Value = t.constant
 	case !t.path.follow(m, frame, into):
