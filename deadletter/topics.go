@@ -16,6 +16,7 @@ import (
 
 	"weir/cluster"
 	"weir/config"
+	"weir/policy"
 )
 
 const (
@@ -51,6 +52,21 @@ type answer struct {
 
 func compacted(settings cluster.Settings) bool {
 	return strings.Contains(settings["cleanup.policy"], "compact")
+}
+
+const isCompacted = "it is compacted, which would lose records that share a key; set its cleanup.policy to delete"
+
+// Objections says what makes an existing dead-letter topic, or a ledger, unfit.
+func Objections(topic string, settings cluster.Settings) (objections []string) {
+	if compacted(settings) {
+		objections = append(objections, isCompacted)
+	}
+	for _, limit := range []string{"retention.ms", "retention.bytes"} {
+		if value, given := settings[limit]; given && value != "-1" && strings.HasSuffix(topic, policy.LedgerSuffix) {
+			objections = append(objections, "its entries expire, so a replay could send letters twice; set its "+limit+" to -1")
+		}
+	}
+	return objections
 }
 
 func (t *topics) remembered(ctx context.Context, key string, ask func(context.Context) (cluster.Settings, error)) (cluster.Settings, error) {
@@ -109,7 +125,7 @@ func (t *topics) ensure(ctx context.Context, topic, source string) error {
 		case errors.Is(err, kerr.UnknownTopicOrPartition):
 			return nil, t.create(ctx, topic, source)
 		case err == nil && compacted(settings):
-			return nil, fmt.Errorf("%s is compacted, which would lose records that share a key; set its cleanup.policy to delete", topic)
+			return nil, fmt.Errorf("%s: %s", topic, isCompacted)
 		}
 		return nil, err
 	})

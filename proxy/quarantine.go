@@ -158,12 +158,16 @@ func (p *production) sendRecords(ctx context.Context, c *parcel, refused bool, w
 	return cmp.Or(reader.Err(), ctx.Err())
 }
 
-// void goes on after the session, whose client may hang up on hearing of the failure.
+// void goes on after the session, whose client may hang up on hearing of the failure. That
+// client waits only briefly: the ledger may have to be created, on a cluster that is unwell.
 func (s *Server) void(delivery *deadletter.Delivery) {
 	const wait = 2 * time.Second
-	ctx, cancel := context.WithTimeout(s.ctx, wait)
-	defer cancel()
-	if err := delivery.Void(ctx); err != nil {
-		s.complain("cannot mark the dead letters of a batch that failed, so a replay may repeat them", "error", err)
-	}
+	ctx, done := context.WithTimeout(s.ctx, 2*maxDeadLetterWait)
+	s.running.Go(func() {
+		defer done()
+		if err := delivery.Void(ctx); err != nil {
+			s.complain("cannot mark the dead letters of a batch that failed, so a replay may repeat them", "error", err)
+		}
+	})
+	pause(ctx, wait)
 }

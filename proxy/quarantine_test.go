@@ -221,6 +221,23 @@ func TestTheLettersOfABatchThatTheBrokerRefusesAreMarked(t *testing.T) {
 	b.wantLetters(deadletter.Failed, deadletter.Waiting)
 }
 
+func TestLettersAreMarkedThoughTheLedgerIsSlowToCreate(t *testing.T) {
+	b := newBed(t, quarantining)
+	b.createTopic("orders.dlq")
+	answered := make(chan struct{})
+	b.cluster.ControlKey(int16(kmsg.CreateTopics), func(kmsg.Request) (kmsg.Response, error, bool) {
+		b.cluster.SleepControl(func() { <-answered })
+		return nil, nil, false
+	})
+	b.failProduce("orders", kerr.NotLeaderForPartition)
+	b.wire().produce(orders(plain(b.good(1), b.bad(2))), kerr.NotLeaderForPartition)
+	close(answered)
+	eventually(t, "the ledger has the entry", func() bool {
+		return b.cluster.TopicInfo("orders.dlq.ledger") != nil && b.count("orders.dlq.ledger", 0) > 0
+	})
+	b.wantLetters(deadletter.Failed)
+}
+
 func TestQuarantineRejectsAnIdempotentBatchAndKeepsItsLetter(t *testing.T) {
 	b := newBed(t, quarantining)
 	w := b.wire()

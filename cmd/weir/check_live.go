@@ -9,6 +9,7 @@ import (
 
 	"weir/cluster"
 	"weir/config"
+	"weir/deadletter"
 	"weir/policy"
 )
 
@@ -57,13 +58,20 @@ func departures(ctx context.Context, admin *kadm.Client, contracts *policy.Polic
 		return []error{fmt.Errorf("cannot list the topics: %w", err)}
 	}
 	var settings map[string]cluster.Settings
-	if governed := slices.DeleteFunc(topics.Names(), func(name string) bool { return len(contracts.Contract(name).Governed()) == 0 }); len(governed) > 0 {
+	free := func(name string) bool {
+		contract := contracts.Contract(name)
+		return len(contract.Governed()) == 0 && !contract.HoldsDeadLetters()
+	}
+	if governed := slices.DeleteFunc(topics.Names(), free); len(governed) > 0 {
 		settings, err = cluster.DescribeTopics(asking, admin, governed...)
 		findings = append(findings, err)
 	}
 	for _, name := range topics.Names() {
 		contract := contracts.Contract(name)
 		objections := contract.Objections(settings[name])
+		if contract.HoldsDeadLetters() {
+			objections = append(objections, deadletter.Objections(name, settings[name])...)
+		}
 		if objection := contracts.NameObjection(contract); objection != "" {
 			objections = append(objections, objection)
 		}
