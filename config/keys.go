@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Key is an AES key that envelopes may use. With only a fingerprint, weir never holds it.
@@ -84,12 +85,15 @@ func (c *Config) checkKeys() error {
 	return nil
 }
 
-var keyName = regexp.MustCompile(`^[\pL\pM\pN_./:-]{1,100}$`)
+// As a count in a regular expression, this would take megabytes to compile.
+const maxName = 100
+
+var keyName = regexp.MustCompile(`^[\pL\pM\pN_./:-]+$`)
 
 func (k *Key) check() error {
 	k.Fingerprint = strings.TrimSpace(k.Fingerprint)
 	switch {
-	case !keyName.MatchString(k.Name):
+	case !keyName.MatchString(k.Name) || utf8.RuneCountInString(k.Name) > maxName:
 		return k.At.Key("name").Errorf("give the key a name of up to 100 letters, digits and . _ - / :")
 	case k.At.Has("file") && k.File == "":
 		return k.At.Key("file").Errorf("is empty; give the key's file, or leave it out")

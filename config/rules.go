@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Rule is a CEL expression that must be true of every record.
@@ -45,14 +46,14 @@ func (c *Contract) Actions() []Action {
 }
 
 // A name goes into headers, logs and reports.
-var ruleName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.:/-]{0,99}$`)
+var ruleName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.:/-]*$`)
 
 func (c *Contract) checkRules() error {
 	for i, rule := range c.Rules {
 		switch {
 		case rule.Name == "":
 			return rule.At.Key("name").Errorf("missing; give the rule a name, such as positive-amount, by which violations will refer to it")
-		case !ruleName.MatchString(rule.Name):
+		case !ruleName.MatchString(rule.Name) || utf8.RuneCountInString(rule.Name) > maxName:
 			return rule.At.Key("name").Errorf("use up to 100 letters, digits, spaces and _ . : / -, starting with a letter or digit")
 		case slices.ContainsFunc(c.Rules[:i], func(earlier Rule) bool { return earlier.Name == rule.Name }):
 			return rule.At.Key("name").Errorf("this contract has a rule named %s already; rename one", rule.Name)

@@ -100,6 +100,7 @@ func serve(ctx context.Context, settings *config.Config, events io.Writer, logge
 	go admin.Serve(socket) //nolint:errcheck // it returns only once it is closed
 	defer admin.Close()
 
+	shedStartUp()
 	logger.Info("listening", "address", server.Addresses()[0], "admin", socket.Addr(), "mode", settings.Mode)
 	warnOfGaps(ctx, settings, contracts, logger)
 	return while(&running{settings, contracts, server, sink, logger})
