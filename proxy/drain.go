@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -12,11 +13,15 @@ import (
 )
 
 const (
-	firstRequestComesWithin = time.Second
+	firstRequestComesWithin = 2 * time.Second
+	// Connections to different brokers close in turns, since kafkajs gives up if all fail at once.
+	turns, turnLasts = 3, 500 * time.Millisecond
 	// Some clients throw away answers that they read together with the end of the stream.
 	lastAnswerSettles = 250 * time.Millisecond
 	// An idle client may not notice that weir has hung up.
 	clientHangsUpWithin = 2 * time.Second
+	// One that never reads is given so many chances to pause.
+	pausesAwaited, sendingPause = 20, 50 * time.Millisecond
 )
 
 var errDraining = errors.New("draining")
@@ -39,8 +44,9 @@ func (s *Server) Drain(settings config.Drain) {
 func (s *session) drain() {
 	// Hanging up on a connection's first request would look like a broker that demands SASL.
 	first, cancel := context.WithTimeout(s.ctx, firstRequestComesWithin)
-	await(first, s.served.Load)
+	await(first, func() bool { return s.served.Load() > 0 })
 	cancel()
+	pause(s.ctx, time.Duration(max(0, slices.Index(s.cluster.Brokers(), s.node))%turns)*turnLasts)
 	s.handling.Lock()
 	s.closing = true
 	s.handling.Unlock()
@@ -51,7 +57,18 @@ func (s *session) drain() {
 	if pause(s.ctx, lastAnswerSettles) && s.client.(interface{ CloseWrite() error }).CloseWrite() == nil {
 		pause(s.ctx, clientHangsUpWithin)
 	}
-	s.client.Close()
+	s.resetBetweenRequests()
+}
+
+// resetBetweenRequests is for an acks=0 producer that never reads, as in sarama. After a reset
+// its next write fails, and is tried again. After a close that write would succeed, and be lost.
+func (s *session) resetBetweenRequests() {
+	for range pausesAwaited {
+		if before := s.served.Load(); !pause(s.ctx, sendingPause) || s.served.Load() == before {
+			break
+		}
+	}
+	reset(s.socket)
 }
 
 // handleUnlessClosing still serves acks=0, since those producers send nothing twice.

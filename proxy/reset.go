@@ -8,14 +8,12 @@ import "net"
 // resetIfUnserved is for a session that is about to end through no fault of its client's.
 // One that has been served is left to close in good order, since a reset would lose answers.
 func (s *session) resetIfUnserved() {
-	if !s.served.Load() {
-		reset(s.client)
+	if s.served.Load() == 0 {
+		reset(s.socket)
 	}
 }
 
-func reset(conn net.Conn) {
-	if socket, isTCP := conn.(interface{ SetLinger(int) error }); isTCP {
-		_ = socket.SetLinger(0) // it may be closed already
-	}
-	conn.Close()
+func reset(socket net.Conn) {
+	_ = socket.(*net.TCPConn).SetLinger(0) // it may be closed already
+	socket.Close()
 }

@@ -134,7 +134,7 @@ func (s *Server) accept(socket net.Listener, l *listener, node int32) {
 			time.Sleep(50 * time.Millisecond)
 		case s.connections.Add(1) > int64(s.limits.Connections):
 			s.connections.Add(-1)
-			conn.Close()
+			reset(conn)
 			s.complain("refused a connection; raise limits.connections, or add replicas", "client_address", conn.RemoteAddr(), "limit", s.limits.Connections)
 		default:
 			s.running.Go(func() {

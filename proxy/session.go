@@ -51,7 +51,8 @@ type session struct {
 	listener *listener
 	node     int32
 	client   net.Conn
-	host     string // weir's, as this client is told it
+	socket   net.Conn // the TCP connection under client
+	host     string   // weir's, as this client is told it
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -71,8 +72,8 @@ type session struct {
 	// handling is held while a request is served, and guards closing.
 	handling sync.Mutex
 	closing  bool
-	// served is true once a request beyond the handshake has been taken up.
-	served atomic.Bool
+	// served counts the requests beyond the handshake that have been taken up.
+	served atomic.Int64
 
 	policy       *policy.Policy // of the request at hand
 	scratch      *budget.Lease
@@ -185,7 +186,7 @@ func (s *session) handle(frame []byte) error {
 	if err := s.admit(); err != nil {
 		return err
 	}
-	s.served.Store(true)
+	s.served.Add(1)
 	if s.listener.gate().denied[request.Key] {
 		return s.deny(request)
 	}

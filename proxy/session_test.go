@@ -3,8 +3,11 @@ package proxy
 import (
 	"bytes"
 	"errors"
+	"net"
 	"slices"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -132,7 +135,16 @@ func TestPromise8Bounded_Connections(t *testing.T) {
 	b := newBed(t, "limits: {connections: 1}")
 	first := b.wire()
 	first.ask(metadataRequest())
-	b.wire().wantClosed()
+	// The reset can come before the dial has returned.
+	second, err := net.Dial("tcp", b.address())
+	if err == nil {
+		defer second.Close()
+		must(t, second.SetDeadline(time.Now().Add(deadline)))
+		_, err = second.Read(make([]byte, 1))
+	}
+	if !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("the connection over the limit ended with %v", err)
+	}
 	b.wantLogged("raise limits.connections")
 	first.ask(metadataRequest())
 }

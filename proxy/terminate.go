@@ -23,6 +23,7 @@ func (s *session) offerVersions(call protocol.Call) error {
 		frame, err = protocol.ClampVersions(call, frame)
 	}
 	if err != nil {
+		s.resetIfUnserved()
 		return err
 	}
 	return s.reply(frame)

@@ -46,7 +46,7 @@ func (s *session) relay() error {
 		if err := s.relayFrame(in); err != nil {
 			err = cmp.Or(err, s.queue.flush())
 			if errors.Is(err, syscall.ECONNRESET) {
-				reset(s.client)
+				reset(s.socket)
 			}
 			return err
 		}

@@ -33,7 +33,7 @@ func (l *listener) serve(raw net.Conn, node int32) {
 		}
 	}
 	s := newSession(l, node, client)
-	s.peer = peer
+	s.peer, s.socket = peer, raw
 	defer s.leave()
 	if err := s.begin(g, deadline); err != nil {
 		s.end(err)
@@ -50,7 +50,7 @@ func (l *listener) welcome(g *gate, raw net.Conn, deadline time.Time) (client ne
 	}
 	ctx, cancel := context.WithDeadline(l.server.draining, deadline)
 	defer cancel()
-	stop := context.AfterFunc(ctx, func() { raw.Close() })
+	stop := context.AfterFunc(ctx, func() { reset(raw) })
 	if client = raw; balanced {
 		client, err = readProxyHeader(raw)
 	}
