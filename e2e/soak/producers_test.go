@@ -65,6 +65,8 @@ func (p *producer) live(ctx, running context.Context) (done bool, err error) {
 	}
 	if p.mode == transactional {
 		settings.TransactionalID = p.topic(p.contract)
+		// In a transaction that has failed, librdkafka's flush can wait as long as this.
+		settings.Properties = map[string]string{"transaction.timeout.ms": fmt.Sprint(beat(60).Milliseconds())}
 	}
 	client, err := c.driver.Open(ctx, settings)
 	if err != nil {
