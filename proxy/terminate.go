@@ -14,6 +14,8 @@ import (
 	"weir/protocol"
 )
 
+const renewEarlyBy = 3 * maxRegistryWait
+
 var errOtherUser = errors.New("the client authenticated again as another user")
 
 // offerVersions answers ApiVersions before there is an account to connect with.
@@ -99,8 +101,10 @@ func (s *session) enterAs(user config.User, login attempt, response *kmsg.SASLAu
 	if err := s.enter(grant{way: byPassword, user: user, account: g.accounts.Named(user.Account)}, login); err != nil {
 		return err
 	}
-	response.SessionLifetimeMillis = time.Duration(g.auth.SessionLifetime).Milliseconds()
-	s.loggedInFor(response.SessionLifetimeMillis)
+	lifetime := time.Duration(g.auth.SessionLifetime).Milliseconds()
+	s.loggedInFor(lifetime)
+	// Clients renew at the last moment, and a request that was sent in time may wait its turn in weir.
+	response.SessionLifetimeMillis = lifetime - min(lifetime/3, renewEarlyBy.Milliseconds())
 	return nil
 }
 

@@ -133,7 +133,7 @@ func TestASessionEndsUnlessItsUserLogsInAgain(t *testing.T) {
 	b, k := newGuardedBed(t, "auth: {$USERS, session_lifetime: 1h}")
 	w := b.wire()
 	for i := range 2 {
-		if lifetime := w.offer(string(plainToken("carol"))).SessionLifetimeMillis; lifetime != time.Hour.Milliseconds() {
+		if lifetime := w.offer(string(plainToken("carol"))).SessionLifetimeMillis; lifetime != (time.Hour - 30*time.Second).Milliseconds() {
 			t.Errorf("the lifetime is %d ms", lifetime)
 		}
 		w.produce(orders(plain(b.good(i))), nil)
