@@ -38,8 +38,10 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"weir": main})
 }
 
-func TestScript(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+func TestScript(t *testing.T) { testscript.Run(t, scriptParams()) }
+
+func scriptParams() testscript.Params {
+	return testscript.Params{
 		Dir:                 "testdata/script",
 		Cmds:                scriptCommands,
 		RequireExplicitExec: true,
@@ -48,7 +50,7 @@ func TestScript(t *testing.T) {
 			env.Values[stageKey{}] = new(scriptStage)
 			return nil
 		},
-	})
+	}
 }
 
 // scriptArgs parses a command's flags, if it has any, and returns at least so many other arguments.
