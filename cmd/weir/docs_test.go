@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
+
+	"weir/audit"
 )
 
 const projectRoot = "../.."
@@ -98,6 +101,10 @@ func besideDocConfig(t *testing.T, text, program string, args ...string) *exec.C
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(filepath.Join(folder, "weir.yaml"), []byte(docSystemPath.ReplaceAllString(text, "$1")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	signingKey, _, err := audit.NewKey()
+	if err = cmp.Or(err, os.WriteFile(filepath.Join(folder, "audit.pem"), signingKey, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	variables, err := os.ReadFile(filepath.Join(folder, "variables"))
