@@ -24,7 +24,8 @@ type chain struct {
 	stray      int64 // the seq of the last line that came too late
 	startPrev  string
 	startTime  time.Time
-	startKnown bool // seq 1 is there, or pruning accounts for the start
+	startKnown bool     // seq 1 is there, or pruning accounts for the start
+	pruned     *Finding // accounts for it, once a checkpoint follows
 
 	spans map[string]*Span
 	signatures
@@ -140,9 +141,13 @@ func (v *verifier) observe(c *chain, line *Line, at Place) {
 		}
 	case Pruned:
 		if !c.startKnown && line.through == c.FirstSeq-1 && string(line.Digest) == c.startPrev && !c.startTime.After(line.before.Time()) {
-			c.startKnown = true
-			v.note(at, Expired, "weir deleted %s under audit.keep, all from before %s", seqs(1, line.through), line.before)
+			c.pruned = &Finding{at, Expired, fmt.Sprintf("weir deleted %s under audit.keep, all from before %s", seqs(1, line.through), line.before)}
 		}
+	}
+	// weir deletes nothing before the event is signed, and anybody can append an unsigned one.
+	if c.pruned != nil && c.open == 0 {
+		list(&v.Notes, &v.MoreNotes, c.pruned)
+		c.startKnown, c.pruned = true, nil
 	}
 }
 

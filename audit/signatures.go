@@ -16,11 +16,11 @@ type signatures struct {
 	forged bool // reported already
 
 	// The lines since the last checkpoint.
-	open       int64
-	openAt     Place
-	openSeq    int64
-	openTime   []byte
-	manyWrites bool
+	open     int64
+	openAt   Place
+	openSeq  int64
+	openTime []byte
+	suspect  bool // no cut write is an excuse for them
 }
 
 type signature struct {
@@ -47,9 +47,10 @@ func (v *verifier) cover(c *chain, line *Line, at Place, sound bool) {
 	// Nothing may follow the signature, which would not cover it.
 	if end < 0 || end+len(signatureField)+len(line.sig)+1 != len(v.scratch) {
 		if c.open++; c.open == 1 {
-			c.openAt, c.openSeq, c.openTime, c.manyWrites = at, line.Seq, append(c.openTime[:0], line.Time...), false
+			c.openAt, c.openSeq, c.openTime, c.suspect = at, line.Seq, append(c.openTime[:0], line.Time...), false
 		}
-		c.manyWrites = c.manyWrites || !bytes.Equal(c.openTime, line.Time)
+		takesBack := min(line.Count, line.Checked, line.Unchecked, line.Retried, line.Fetched) < 0
+		c.suspect = c.suspect || takesBack || !bytes.Equal(c.openTime, line.Time)
 		return
 	}
 	if c.open = 0; len(c.held) == 0 {
@@ -69,13 +70,13 @@ func (v *verifier) endOfWriter(c *chain, cutShort bool) {
 	v.checkHeld(c)
 	switch lines := seqs(c.openSeq, c.LastSeq); {
 	case c.open == 0:
-	case cutShort && !c.manyWrites && c.Signed:
+	case cutShort && !c.suspect && c.Signed:
 		v.UnsignedLines += c.open
 		v.note(c.openAt, Unsigned, "no signature vouches for %s: the write ends before its checkpoint", lines)
 	default:
 		v.find(c.openAt, Unsigned, "no signature vouches for %s: weir had no key, or did not write this", lines)
 	}
-	c.open = 0
+	c.open, c.pruned = 0, nil
 }
 
 func (v *verifier) checkHeld(c *chain) {
