@@ -58,29 +58,37 @@ func (p *production) eventsAwaitingOffsets(c *parcel) []audit.Event {
 	return slices.DeleteFunc(c.events, func(event audit.Event) bool { return !p.awaitsOffset(c, &event) })
 }
 
-// count adds up the request's records by what became of them.
+// count adds up the request's records by what became of them. A topic's partitions are counted at once where they fared alike.
 func (p *production) count() {
 	s := p.session
-	traffic := audit.Traffic{Principal: s.principal, Direction: string(policy.Produce), Checking: p.checking, Delay: time.Since(p.arrived)}
+	sum := audit.Traffic{Principal: s.principal, Direction: string(policy.Produce), Checking: p.checking, Delay: time.Since(p.arrived)}
 	for i := range p.parcels {
 		c := &p.parcels[i]
-		if c.contract == nil {
+		if sum.Outcome = c.fate(); sum.Outcome == "" {
 			continue
 		}
-		traffic.Topic, traffic.Bytes, traffic.Records = c.contract.Topic, len(c.Records), max(c.judged, policy.Count(c.batch))
-		switch {
-		case c.refusal != nil && c.refusal.err.Retriable:
-			traffic.Outcome = audit.Retried
-		case c.refusal != nil:
-			traffic.Outcome = audit.Rejected
-		case c.undecided:
-			continue // it is counted when it is judged
-		case c.judged == 0:
-			traffic.Outcome = audit.NotChecked
-		default:
-			traffic.Outcome = audit.Clean
+		sum.Topic, sum.Bytes, sum.Records = c.contract.Topic, sum.Bytes+len(c.Records), sum.Records+max(c.judged, policy.Count(c.batch))
+		if c.events == nil && i+1 < len(p.parcels) && p.parcels[i+1].contract == c.contract && p.parcels[i+1].fate() == sum.Outcome {
+			continue
 		}
-		s.count(traffic, c.events)
-		traffic.Checking, traffic.Delay = 0, 0
+		s.count(sum, c.events)
+		sum.Bytes, sum.Records, sum.Checking, sum.Delay = 0, 0, 0, 0
 	}
+}
+
+// fate is empty where the parcel is not counted now.
+func (c *parcel) fate() audit.Outcome {
+	switch {
+	case c.contract == nil:
+		return ""
+	case c.refusal != nil && c.refusal.err.Retriable:
+		return audit.Retried
+	case c.refusal != nil:
+		return audit.Rejected
+	case c.undecided:
+		return "" // it is counted when it is judged
+	case c.judged == 0:
+		return audit.NotChecked
+	}
+	return audit.Clean
 }
