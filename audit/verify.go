@@ -23,7 +23,7 @@ type Checks struct {
 	Heads []string
 	// Partial accepts chains whose first or last files were not given.
 	Partial bool
-	// Visit is lent every line that can be read, sound or not.
+	// Visit is lent every line that can be read, sound or not, in order and on a goroutine of its own.
 	Visit func(*Line)
 	// Progress is told how many more bytes have been read.
 	Progress progress
@@ -44,7 +44,7 @@ type verifier struct {
 	instances int
 	unchecked []*chain // those that hold signatures
 	held      int
-	line      Line
+	relay     *relay
 	scratch   []byte
 }
 
@@ -60,7 +60,8 @@ type reading struct {
 
 // Verify reads the sources once. An error means that it could not, and says nothing of the log.
 func Verify(sources []Source, checks Checks) (*Proof, error) {
-	v := &verifier{Checks: checks, chains: map[string]*chain{}}
+	v := &verifier{Checks: checks, chains: map[string]*chain{}, relay: newRelay(checks.Visit)}
+	defer v.relay.close()
 	v.Heads = slices.Clone(v.Heads)
 	v.Proof = Proof{SignaturesChecked: len(checks.Keys) > 0, Chains: []*Chain{}, Findings: []*Finding{}, Notes: []*Finding{}}
 	for _, source := range sources {
@@ -123,7 +124,8 @@ func (v *verifier) read(path string, in io.Reader) error {
 }
 
 func (v *verifier) take(r *reading, text []byte, ended bool) error {
-	line, wrapped := &v.line, false
+	text, line := v.relay.next(text)
+	wrapped := false
 	err := line.parse(text)
 	if errors.Is(err, errNotALine) && r.own == nil {
 		if text, wrapped = unwrap(text); text == nil {
@@ -152,9 +154,7 @@ func (v *verifier) take(r *reading, text []byte, ended bool) error {
 	if len(v.Heads) > 0 {
 		v.Heads = slices.DeleteFunc(v.Heads, func(head string) bool { return head == string(line.hash[:]) })
 	}
-	if v.Visit != nil {
-		v.Visit(line)
-	}
+	v.relay.pass()
 	if v.instances > maxInstances {
 		return errTooManyInstances
 	}

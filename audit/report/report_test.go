@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"crypto/ed25519"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -145,8 +146,20 @@ func TestTheChartFitsAnySpan(t *testing.T) {
 	}
 }
 
+func TestWhatTheBrokerRefusedIsNotShownAsStored(t *testing.T) {
+	r := build(t, audittest.File(t, func(w *audittest.Writer) {
+		w.Violation("shop", "web", "orders", "bad_payload", "", "tag", 2)
+		w.Line("violation", `,"direction":"produce","action":"tag","result":"failure","detail":"the broker answered TOPIC_AUTHORIZATION_FAILED","count":5`)
+	}), Filter{})
+	if got := rows(r.Tables.Actions); got != "[{[produce tag, broker error] 5} {[produce tag] 2}] and 0" {
+		t.Error(got)
+	}
+}
+
+var benchmarkEvents = flag.Int("events", 200_000, "the size of BenchmarkBuild's log, at about 500 bytes of disk each")
+
 func BenchmarkBuild(b *testing.B) {
-	const events = 200_000
+	events := *benchmarkEvents
 	for _, distinct := range []int{100, events} {
 		b.Run(fmt.Sprint(distinct, " senders"), func(b *testing.B) {
 			path := audittest.File(b, func(w *audittest.Writer) { audittest.Flood(w, events, distinct) })

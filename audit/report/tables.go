@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 
 	"weir/audit"
 )
@@ -20,9 +21,17 @@ var (
 	mechanism = column{"mechanism", "Mechanism", audit.WithoutTopic, func(l *audit.Line) audit.Text { return l.Mechanism }}
 	api       = column{"api", "Request", audit.WithoutPrincipal, func(l *audit.Line) audit.Text { return l.API }}
 	code      = column{"code", "Code", never, func(l *audit.Line) audit.Text { return l.Code }}
-	action    = column{"action", "Action", never, func(l *audit.Line) audit.Text { return l.Action }}
+	action    = column{"action", "Action", never, actionOf}
 	direction = column{"direction", "Direction", never, func(l *audit.Line) audit.Text { return l.Direction }}
 )
+
+// actionOf tells apart the records that weir let through and the broker did not take.
+func actionOf(line *audit.Line) audit.Text {
+	if line.Failed() {
+		return slices.Concat(line.Action, audit.Text(", broker error"))
+	}
+	return line.Action
+}
 
 func either(first, second audit.Text) audit.Text {
 	if len(first) > 0 {

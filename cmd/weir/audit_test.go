@@ -17,9 +17,20 @@ import (
 
 	"weir/audit"
 	"weir/config"
+	"weir/internal/audittest"
 )
 
-func init() { scriptCommands["retriable"] = scriptRetriable }
+func init() {
+	scriptCommands["retriable"] = scriptRetriable
+	scriptCommands["flood"] = scriptFlood
+}
+
+// scriptFlood is "flood FILE": it writes a log of 2,000 violations.
+func scriptFlood(ts *testscript.TestScript, _ bool, args []string) {
+	log := audittest.NewWriter(appendTo(ts, args[0]))
+	audittest.Flood(log, 2000, 10)
+	ts.Check(log.Close())
+}
 
 // scriptRetriable is "retriable ADDRESS TOPIC FILE": the record must get errors that a client retries.
 func scriptRetriable(ts *testscript.TestScript, _ bool, args []string) {
