@@ -132,7 +132,8 @@ func (r *frameReader) compact(need int) {
 	}
 }
 
-// grow makes room in step with the bytes that have really come, so that a size is no claim on memory.
+// grow makes room in step with the bytes that have really come, while memory is spare. After that it asks for
+// the whole frame: half-read frames that wait for more cannot be evicted, and must not fill the pool.
 func (r *frameReader) grow(need int) (grew bool, err error) {
 	if need <= cap(r.buf) {
 		return false, nil
@@ -146,7 +147,9 @@ func (r *frameReader) grow(need int) (grew bool, err error) {
 		if len(r.buf) < cap(r.buf) {
 			return false, nil
 		}
-		need = min(need, 4*len(r.buf))
+		if r.buf, grew = r.lease.GrowIfSpare(r.buf, min(need, 4*len(r.buf))); grew {
+			return true, nil
+		}
 	}
 	r.stall.End()
 	r.buf, err = r.lease.Grow(r.buf, need)

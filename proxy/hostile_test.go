@@ -38,9 +38,31 @@ func TestPromise8Bounded_ClientsThatStallMidFrameGiveWay(t *testing.T) {
 		frame := binary.BigEndian.AppendUint32(nil, uint32(size-protocol.SizeLength))
 		writers.Go(func() { _, _ = w.Write(append(frame, make([]byte, size-10)...)) }) // weir may hang up first
 	}
-	eventually(t, "they hold the memory", func() bool { return b.server.budget.Requests.Used() > b.server.budget.Requests.Size()/2 })
+	eventually(t, "they hold the memory", func() bool { return b.server.budget.Requests.Used() > b.server.budget.Requests.Size()/4 })
 	b.carriesOn()
 	b.wantLogged("held memory that others waited for")
+}
+
+// They take the reserve in turns, which must not be the only way in for everybody else.
+func TestPromise8Bounded_OrdinaryFramesPassAQueueOfStalledOnes(t *testing.T) {
+	b := newBed(t, tight)
+	var writers sync.WaitGroup
+	t.Cleanup(writers.Wait)
+	const stalled, size = 80, 4 << 20
+	start := append(binary.BigEndian.AppendUint32(nil, size-protocol.SizeLength), make([]byte, size/4)...)
+	for range stalled {
+		w := b.wire()
+		w.ask(metadataRequest())
+		writers.Go(func() { _, _ = w.Write(start) }) // weir may hang up first
+	}
+	b.wantLogged("held memory that others waited for")
+	w := b.wire()
+	for range 5 {
+		w.produce(orders(plain(slices.Repeat([][]byte{b.good(1)}, 200)...)), nil)
+	}
+	if left := b.server.Stats().Connections; left < stalled/2 {
+		t.Errorf("the batches passed only once all but %d of the stalled clients were gone", left)
+	}
 }
 
 func TestPromise8Bounded_ClientsThatNeverReadGiveWay(t *testing.T) {
