@@ -66,7 +66,7 @@ func idleConnections(wanted int) func(*trial) ([]figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		const otherFiles = 40
+		const otherFiles = 200 // as many as weir keeps spare
 		f, count := figure{unit: "MiB", target: atMost(500)}, min(wanted, (limit-otherFiles)/2)
 		if count < wanted {
 			f.detail, f.target = fmt.Sprintf(" (only %d: the limit on open files is %d)", count, limit), atMost(500*float64(count)/float64(wanted))

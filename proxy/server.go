@@ -56,6 +56,7 @@ type Server struct {
 	shareDoubts shareDoubts
 	sightings   sightings
 
+	capacity    capacity
 	connections atomic.Int64
 	// helping counts the goroutines that judge for a busy connection.
 	helping atomic.Int64
@@ -75,8 +76,13 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	limits := options.Settings.Limits
+	room, err := capacityFor(limits.Connections)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{
 		limits:     limits,
+		capacity:   room,
 		events:     options.Events,
 		logger:     options.Logger,
 		cluster:    brokers,
@@ -132,10 +138,10 @@ func (s *Server) accept(socket net.Listener, l *listener, node int32) {
 		case err != nil:
 			s.complain("cannot accept a connection; if there are too many open files, raise ulimit -n", "error", err)
 			time.Sleep(50 * time.Millisecond)
-		case s.connections.Add(1) > int64(s.limits.Connections):
+		case s.connections.Add(1) > int64(s.capacity.connections):
 			s.connections.Add(-1)
 			reset(conn)
-			s.complain("refused a connection; raise limits.connections, or add replicas", "client_address", conn.RemoteAddr(), "limit", s.limits.Connections)
+			s.complain("refused a connection; raise "+s.capacity.limitedBy+", or add replicas", "client_address", conn.RemoteAddr(), "limit", s.capacity.connections)
 		default:
 			s.running.Go(func() {
 				defer s.connections.Add(-1)

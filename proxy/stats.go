@@ -16,7 +16,7 @@ type Stats struct {
 // Stats returns the current figures.
 func (s *Server) Stats() Stats {
 	return Stats{
-		Connections: int(s.connections.Load()), MaxConnections: s.limits.Connections, Policy: s.currentPolicy.Load(),
+		Connections: int(s.connections.Load()), MaxConnections: s.capacity.connections, Policy: s.currentPolicy.Load(),
 		Memory: map[string]*budget.Pool{
 			"requests": s.budget.Requests, "responses": s.budget.Responses,
 			"produce_scratch": s.budget.Scratch, "fetch_scratch": s.budget.FetchScratch,

@@ -3,6 +3,7 @@ package main
 import (
 	goflag "flag"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"weir/internal/registrytest"
@@ -36,6 +38,8 @@ type scriptStage struct {
 	registry *registrytest.Registry
 	weir     *exec.Cmd
 	ended    chan struct{}
+	regular  *kgo.Client
+	crowd    []net.Conn
 }
 
 type stageKey struct{}
