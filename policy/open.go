@@ -22,6 +22,7 @@ func OpenRegistry(settings *config.Registry, logger *slog.Logger) (*validate.Sch
 		Refresh:  time.Duration(settings.Refresh),
 		MaxRPS:   settings.MaxRPS,
 		CacheDir: string(settings.CacheDir),
+		Memory:   int(config.ProcessMemory()),
 		Logger:   logger,
 	}
 	for _, url := range settings.URL {

@@ -28,7 +28,9 @@ type Options struct {
 	// MaxEntries and MaxBytes bound the positive answers kept, in memory and on disk:
 	// by default 250,000 answers, and 512 MiB of schema text and subject names.
 	MaxEntries, MaxBytes int
-	Logger               *slog.Logger
+	// Memory is what the process has, if that is limited. The cache's default bounds shrink with it.
+	Memory int
+	Logger *slog.Logger
 
 	transport http.RoundTripper // in place of the network
 }
@@ -53,7 +55,9 @@ func (o Options) withDefaults() (Options, error) {
 	o.Refresh = cmp.Or(o.Refresh, time.Minute)
 	o.MaxRPS = min(cmp.Or(o.MaxRPS, 50), 1e9)
 	o.MaxEntries = cmp.Or(o.MaxEntries, 250_000)
-	o.MaxBytes = cmp.Or(o.MaxBytes, 512<<20)
+	o.Memory = cmp.Or(o.Memory, math.MaxInt)
+	// A compiled schema takes up to five times as much again as its text.
+	o.MaxBytes = cmp.Or(o.MaxBytes, min(512<<20, o.Memory/16))
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	return o, nil
 }

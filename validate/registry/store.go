@@ -43,8 +43,8 @@ type store[P any] struct {
 func newStore[P any](o Options) *store[P] {
 	s := new(store[P])
 	s.found.maxEntries, s.found.maxBytes = o.MaxEntries, o.MaxBytes
-	s.noSubject.maxEntries, s.noSubject.maxBytes = 50_000, 48<<20
-	s.noSuch.maxEntries, s.noSuch.maxBytes = 10_000, 16<<20
+	s.noSubject.maxEntries, s.noSubject.maxBytes = 50_000, min(48<<20, o.Memory/32)
+	s.noSuch.maxEntries, s.noSuch.maxBytes = 10_000, min(16<<20, o.Memory/128)
 	return s
 }
 

@@ -46,9 +46,9 @@ func TestHoldsAHundredThousandSchemasThroughAFloodOfNoes(t *testing.T) {
 }
 
 func TestPromise8Bounded_CacheEvictsWhatIsNotUsed(t *testing.T) {
-	for _, bound := range []Options{{MaxEntries: 5}, {MaxBytes: 5 * 11_000}} {
+	for _, bound := range []Options{{MaxEntries: 5}, {MaxBytes: 5 * 11_000}, {Memory: 16 * 5 * 11_000}} {
 		inBed(t, func(b *bed) {
-			b.options.MaxEntries, b.options.MaxBytes = bound.MaxEntries, bound.MaxBytes
+			b.options.MaxEntries, b.options.MaxBytes, b.options.Memory = bound.MaxEntries, bound.MaxBytes, bound.Memory
 			b.restart()
 			used := b.add("used")
 			b.ask(used)
