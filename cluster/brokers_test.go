@@ -74,6 +74,16 @@ func TestDiscoverListsTheBrokersPastADeadBootstrapAddress(t *testing.T) {
 	}
 }
 
+func TestOneBrokerThatDoesNotAnswerIsNoOutage(t *testing.T) {
+	fake := embeddedBrokers(t)
+	fake.ControlKey(int16(kmsg.ApiVersions), func(kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+		return nil, net.ErrClosed, fake.CurrentNode() == 0
+	})
+	discovered(t, fake.ListenAddrs()[0], fake.ListenAddrs()[1])
+	discovered(t, fake.ListenAddrs()[1], fake.ListenAddrs()[0])
+}
+
 func TestDiscoverFindsThatSASLIsDemanded(t *testing.T) {
 	fake := embeddedBrokers(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "admin", "secret"))
 	// Kafka answers so. The embedded broker hangs up.

@@ -98,12 +98,24 @@ func (c *Cluster) discoverAs(ctx context.Context, own *Account) error {
 func hungUp(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) }
 
 func (c *Cluster) visit(ctx context.Context, account *Account, talk func(*Link) error) error {
-	link, err := c.dialNode(ctx, protocol.AnyBroker, account)
+	link, err := c.dialAny(ctx, "", account)
 	if err != nil {
 		return fmt.Errorf("%w; start the cluster, or correct upstream.bootstrap (--upstream)", err)
 	}
+	if err = c.talkOver(ctx, link, talk); link.Versions != nil {
+		return err
+	}
+	// One broker that takes connections and answers nothing is no outage of the cluster.
+	other, failure := c.dialAny(ctx, link.Address, account)
+	if failure != nil {
+		return err
+	}
+	return c.talkOver(ctx, other, talk)
+}
+
+func (c *Cluster) talkOver(ctx context.Context, link *Link, talk func(*Link) error) error {
 	defer link.Close()
-	return link.while(ctx, func() error {
+	return link.while(ctx, func() (err error) {
 		if link.Versions, err = AskVersions(link.Ask); err != nil {
 			c.avoid(link.Address)
 			return notKafka(link, err)
