@@ -54,6 +54,9 @@ func (l *listener) port(node int32) (port int, served bool) {
 		l.failures[node] = err
 		return 0, false
 	}
+	if err := l.settings.CheckBroker(node); err != nil {
+		l.server.logger.Warn(err.Error())
+	}
 	delete(l.failures, node)
 	l.ports[node] = socket.Addr().(*net.TCPAddr).Port
 	l.server.running.Go(func() { l.server.accept(socket, l, node) })

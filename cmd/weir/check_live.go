@@ -21,6 +21,11 @@ func checkLive(ctx context.Context, settings *config.Config, contracts *judging)
 	}
 	unreachable := brokers.Try(ctx)
 	findings := slices.Concat(unreachable, policy.TryKeys(ctx, settings.Keys))
+	for _, listener := range settings.Listen {
+		for _, id := range brokers.Brokers() {
+			findings = append(findings, listener.CheckBroker(id))
+		}
+	}
 	var registryDown error
 	if contracts.schemas != nil {
 		registryDown = pingRegistry(ctx, contracts)
