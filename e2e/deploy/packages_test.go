@@ -80,6 +80,9 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 		t.Error(got)
 	}
 	s.run(t, "systemd-analyze security --offline=true --threshold=20 ./weir.service")
+	if strings.Contains(projectFile(t, "deploy/systemd/weir.service"), "RestartPreventExitStatus") {
+		t.Error("weir must be restarted after a crash, whose status is that of a wrong configuration")
+	}
 }
 
 func TestComposeAcceptsItsFileWhoseWeirWorksOnThePublishedPorts(t *testing.T) {
