@@ -18,6 +18,8 @@ import (
 const (
 	annotationPrefix = "weir/"
 	maxListItems     = 16
+	// No name or image is longer. A variable's name is copied into every container.
+	maxValueBytes = 512
 )
 
 // Options say what the sidecar gets. A pod's annotations outrank them.
@@ -53,8 +55,8 @@ var (
 
 func (f form) check(values ...string) error {
 	for _, value := range values {
-		if !f.pattern.MatchString(value) {
-			return fmt.Errorf("%q is not %s", value, f.name)
+		if len(value) > maxValueBytes || !f.pattern.MatchString(value) {
+			return fmt.Errorf("%.100q is not %s", value, f.name)
 		}
 	}
 	return nil
@@ -86,7 +88,7 @@ func port(into *int) func(string) error {
 	return func(text string) (err error) {
 		// The sidecar is not root, and brokers' ports follow the bootstrap port.
 		if *into, err = strconv.Atoi(text); err != nil || *into < 1024 || *into > 65000 {
-			return fmt.Errorf("%q is not a port from 1024 to 65000", text)
+			return fmt.Errorf("%.100q is not a port from 1024 to 65000", text)
 		}
 		return nil
 	}
@@ -148,6 +150,7 @@ func (o Options) sidecarFor(annotations map[string]string) (*sidecar, error) {
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		set, known := setters[name]
 		if !known {
+			name = name[:min(len(name), maxValueBytes)] // comparing takes time in step with the length
 			nearest := slices.MinFunc(slices.Sorted(maps.Keys(setters)), func(a, b string) int {
 				return cmp.Compare(levenshtein.ComputeDistance(name, a), levenshtein.ComputeDistance(name, b))
 			})

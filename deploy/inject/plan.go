@@ -20,6 +20,9 @@ const (
 	secretVolumePrefix = "weir-secret-"
 )
 
+// Each container gets the variables, so this bounds the size of a plan.
+const maxContainers = 200
+
 //go:embed sidecar.yaml.tmpl
 var partsTemplate string
 
@@ -99,6 +102,8 @@ func (s *sidecar) fits(spec place) error {
 	switch {
 	case len(spec.at("containers").items()) == 0:
 		return errors.New("the pod has no containers; give weir inject whole objects, not patches")
+	case len(containers) > maxContainers:
+		return fmt.Errorf("the pod has more than %d containers; use a gateway for it", maxContainers)
 	case slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(spec.at("hostNetwork").text())):
 		return errors.New("with hostNetwork, every process on the node could use the sidecar's account; use a gateway for this pod")
 	case spec.at("os", "name").text() == "windows":

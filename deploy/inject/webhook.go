@@ -14,6 +14,8 @@ import (
 const (
 	// An API server takes objects of 3 MiB at most.
 	maxReviewBytes = 4 << 20
+	// Nearly every pod's review is smaller.
+	usualReviewBytes = 128 << 10
 	// A value takes a hundred times more memory than text. A large pod has a few thousand.
 	maxPodValues = 50_000
 )
@@ -54,7 +56,13 @@ func Webhook(options Options, logger *slog.Logger) http.Handler {
 		defer oneAtATime.Unlock()
 		return options.admit(asked, answer)
 	}
+	// A few large reviews read at once would end the process, and with it every pod that asks for weir.
+	oneLarge := make(chan struct{}, 1)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength < 0 || r.ContentLength > usualReviewBytes {
+			oneLarge <- struct{}{}
+			defer func() { <-oneLarge }()
+		}
 		var asked review
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxReviewBytes)).Decode(&asked)
 		if errors.As(err, new(*http.MaxBytesError)) {

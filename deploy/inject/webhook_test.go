@@ -3,11 +3,13 @@ package inject
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
 // The interop tests have a real API server apply the patch, and compare the pod with weir inject's.
@@ -79,6 +81,47 @@ func TestPromise8Bounded_TheWebhookRefusesAHugePod(t *testing.T) {
 	if got := post(body).Body.String(); !strings.Contains(got, `"allowed":false`) || !strings.Contains(got, "more than 50000") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestPromise8Bounded_ASmallPodCannotAskForAHugeAnswer(t *testing.T) {
+	long := strings.Repeat("a", 100_000)
+	for want, body := range map[string]string{
+		"is not a variable's name": reviewOf("CREATE", `"weir/config-map": "a", "weir/bootstrap-env": "`+long+`"`, appInJSON),
+		"unknown annotation":       reviewOf("CREATE", `"weir/`+long+`": "a"`, appInJSON),
+		"is not a port":            reviewOf("CREATE", `"weir/port": "`+long+`"`, appInJSON),
+		"more than 200 containers": reviewOf("CREATE", asksForWeir, `"containers": [`+strings.Repeat(`{"name": "a"},`, maxContainers)+`{"name": "a"}]`),
+	} {
+		if got := post(body).Body.String(); !strings.Contains(got, want) || len(got) > 1000 {
+			t.Errorf("got %d bytes, %.200s; want %s", len(got), got, want)
+		}
+	}
+}
+
+func TestPromise8Bounded_LargeReviewsAreReadInTurnAndHoldUpNoUsualOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		webhook := Webhook(testOptions, slog.New(slog.DiscardHandler))
+		usual := reviewOf("CREATE", asksForWeir, appInJSON)
+		answered := make(chan int, 3)
+		ask := func(body io.Reader) {
+			go func() {
+				recorder := httptest.NewRecorder()
+				webhook.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/mutate", body))
+				answered <- recorder.Code
+			}()
+			synctest.Wait()
+		}
+		endless, sender := io.Pipe()
+		ask(endless)
+		ask(strings.NewReader(strings.Repeat(" ", usualReviewBytes) + usual))
+		ask(strings.NewReader(usual))
+		if len(answered) != 1 || <-answered != http.StatusOK {
+			t.Error("the usual review is not the only one that was answered")
+		}
+		sender.Close()
+		if synctest.Wait(); len(answered) != 2 {
+			t.Error("the large review never got its turn")
+		}
+	})
 }
 
 func FuzzWebhook(f *testing.F) {

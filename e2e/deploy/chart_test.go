@@ -81,3 +81,11 @@ func TestOnlyWhatWeirCannotReloadReplacesThePods(t *testing.T) {
 		}
 	}
 }
+
+func TestTheInjectorCanBeClosedToAllButTheAPIServers(t *testing.T) {
+	t.Parallel()
+	got := newShell(t).run(t, render+"-f deploy/helm/weir/ci/production-values.yaml --show-only templates/injector.yaml")
+	if want := "- ports: [{port: 9443}] from: - ipBlock: cidr: 10.255.0.0/28"; !strings.Contains(strings.Join(strings.Fields(got), " "), want) {
+		t.Errorf("got %s", got)
+	}
+}

@@ -99,6 +99,8 @@ networkPolicy:
   # Peers, as in a NetworkPolicy's from. An empty list lets anyone in.
   clients: []
   monitors: []
+  # Who may call the injector: your API servers' addresses, as ipBlock peers.
+  apiServers: []
   # The gateway's egress rules, to which DNS is added. An empty list leaves egress open.
   egress: []
 

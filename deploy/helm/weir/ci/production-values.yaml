@@ -55,6 +55,8 @@ networkPolicy:
   monitors:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
+  apiServers:
+    - ipBlock: {cidr: 10.255.0.0/28}
   egress:
     - ports: [{port: 9093}, {port: 443}]
 

@@ -45,7 +45,7 @@ spec:
     - {name: https, port: {{ $injector.port }}}
 {{- if .Values.networkPolicy.enabled }}
 ---
-# No selector names an API server, so anyone may call. The injector itself calls nobody.
+# No selector names an API server, so anyone may call unless their addresses are given. The injector itself calls nobody.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {{- include "weir.metadata" $part | nindent 2 }}
@@ -55,5 +55,8 @@ spec:
   policyTypes: [Ingress, Egress]
   ingress:
     - ports: [{port: {{ $injector.port }}}]
+      {{- with .Values.networkPolicy.apiServers }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
 {{- end }}
 {{- end }}
