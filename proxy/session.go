@@ -71,7 +71,7 @@ type session struct {
 
 	// handling is held while a request is served, and guards closing.
 	handling sync.Mutex
-	closing  bool
+	closing  closing
 	// served counts the requests beyond the handshake that have been taken up.
 	served atomic.Int64
 
