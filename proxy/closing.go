@@ -46,7 +46,7 @@ func (s *session) drain() {
 	s.handling.Lock()
 	s.closing = closing{begun: true, servesUntil: time.Now().Add(lastRequestsWithin), unsettled: true}
 	s.handling.Unlock()
-	for !s.settled() {
+	for !s.wentQuiet() {
 		if !await(s.ctx, func() bool { return !s.queue.heavierThan(0) }) || s.queue.flush() != nil || !pause(s.ctx, lastAnswerSettles) {
 			return
 		}
@@ -58,8 +58,8 @@ func (s *session) drain() {
 	s.resetBetweenRequests()
 }
 
-// settled reports whether nothing was served since the last call. From then on, nothing is.
-func (s *session) settled() bool {
+// wentQuiet reports whether nothing was served since the last call. From then on, nothing is.
+func (s *session) wentQuiet() bool {
 	s.handling.Lock()
 	defer s.handling.Unlock()
 	if s.closing.unsettled {

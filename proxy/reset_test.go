@@ -83,11 +83,11 @@ func TestAClosingConnectionServesACommitButNothingBehindAnIgnoredBatch(t *testin
 	frame := func(request kmsg.Request) []byte { return kmsg.NewRequestFormatter().AppendRequest(nil, request, 1) }
 	commit, batch := frame(&kmsg.EndTxnRequest{Version: 3}), frame(orders(plain([]byte("any"))))
 	s := &session{state: admitted, closing: closing{begun: true, servesUntil: time.Now().Add(time.Hour)}}
-	if !s.closing.serves(commit) || s.settled() {
+	if !s.closing.serves(commit) || s.wentQuiet() {
 		t.Error("a commit was ignored, or its answer was not waited for")
 	}
 	must(t, s.handleUnlessClosing(batch))
-	if s.closing.serves(commit) || !s.settled() {
+	if s.closing.serves(commit) || !s.wentQuiet() {
 		t.Error("a commit was served behind a batch that has no answer")
 	}
 }
