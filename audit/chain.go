@@ -108,6 +108,8 @@ func (v *verifier) cameLate(c *chain, line *Line, at Place) bool {
 	case line.Seq < c.FirstSeq && !inARow:
 		v.find(at, Reordered, "seq %d comes after seq %d", line.Seq, c.LastSeq)
 		c.startKnown = c.startKnown || line.Seq == 1
+	case !inARow && at.File != c.last.File:
+		v.find(at, Inserted, "seq %d comes again, after seq %d in %s; if a file was copied, give only one of the two", line.Seq, c.LastSeq, c.last.File)
 	case !inARow:
 		v.find(at, Inserted, "seq %d comes again, after seq %d", line.Seq, c.LastSeq)
 	}

@@ -20,10 +20,10 @@ func isRotated(path string) bool { return rotatedMark.MatchString(filepath.Base(
 
 // rotatedFiles lists a file's forerunners, oldest first, gzipped or not.
 func rotatedFiles(path string) (names []string, err error) {
-	folder := filepath.Dir(path)
+	folder, current := filepath.Dir(path), strings.TrimSuffix(filepath.Base(path), gzipSuffix)
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if name := entry.Name(); isRotated(name) && rotatedMark.ReplaceAllString(strings.TrimSuffix(name, gzipSuffix), "") == filepath.Base(path) {
+		if name := entry.Name(); isRotated(name) && rotatedMark.ReplaceAllString(strings.TrimSuffix(name, gzipSuffix), "") == current {
 			names = append(names, filepath.Join(folder, name))
 		}
 	}

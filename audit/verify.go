@@ -75,7 +75,9 @@ func Verify(sources []Source, checks Checks) (*Proof, error) {
 	for _, head := range v.Heads {
 		v.find(Place{}, MissingHead, "no line has the hash %s, so the log was cut short or rewritten since that was its head", head)
 	}
-	if v.Lines == 0 {
+	if v.Files == 0 {
+		v.find(Place{}, Empty, "no file in the folder holds audit events; folders within it are not searched")
+	} else if v.Lines == 0 {
 		v.find(Place{}, Empty, "there are no audit events here; a collector must keep each line's text as weir wrote it")
 	}
 	v.Whole = len(v.Findings) == 0

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -161,12 +162,13 @@ func TestCollectedLogs(t *testing.T) {
 		return func(line []byte) []byte { return append([]byte(prefix), line...) }
 	}
 	for name, wrap := range map[string]func([]byte) []byte{
-		"plain":   prefixed(""),
-		"kubectl": prefixed("[pod/weir-0/weir] "),
-		"CRI":     prefixed("2027-01-04T10:00:00.000000000Z stdout F "),
-		"log":     inObject("log"),
-		"message": inObject("message"),
-		"CRLF":    func(line []byte) []byte { return bytes.ReplaceAll(line, []byte("\n"), []byte("\r\n\r\n")) },
+		"plain":            prefixed(""),
+		"kubectl":          prefixed("[pod/weir-0/weir] "),
+		"CRI":              prefixed("2027-01-04T10:00:00.000000000Z stdout F "),
+		"log":              inObject("log"),
+		"message":          inObject("message"),
+		"CRI in an object": func(line []byte) []byte { return inObject("log")(prefixed("2027-01-04T10:00:00Z stdout F ")(line)) },
+		"CRLF":             func(line []byte) []byte { return bytes.ReplaceAll(line, []byte("\n"), []byte("\r\n\r\n")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			var lines [][]byte
@@ -198,6 +200,28 @@ func TestArchivedAndResavedFilesVerify(t *testing.T) {
 	wantFindings(t, b.verify())
 }
 
+func TestAnArchiveVerifiesUnderAnyName(t *testing.T) {
+	b := newBed(t)
+	b.Rotate.Size = 1024
+	b.run(6)
+	b.zip(b.path)
+	wantFindings(t, verify(t, Checks{}, b.path+".gz"))
+	must(t, os.Rename(b.path+".gz", b.path))
+	wantFindings(t, b.verify())
+}
+
+func TestFindingsNameAReviewersSlip(t *testing.T) {
+	b := newBed(t)
+	b.run(1)
+	copied := filepath.Join(t.TempDir(), "copy")
+	must(t, os.WriteFile(copied, bytes.Join(b.lines(), nil), 0o600))
+	for want, paths := range map[string][]string{"folders within it are not searched": {t.TempDir()}, "if a file was copied": {b.path, copied}} {
+		if proof := verify(t, Checks{}, paths...); proof.Whole || !strings.Contains(proof.Findings[0].Message, want) {
+			t.Errorf("got %v, want %q", proof.Findings, want)
+		}
+	}
+}
+
 func TestNoEventsProveNothing(t *testing.T) {
 	b := newBed(t)
 	b.run(0)
@@ -221,15 +245,16 @@ func TestALogOfFormat1StillVerifiesAndGoesOn(t *testing.T) {
 	wantNotes(t, proof, Expired, Torn)
 }
 
-func (b *bed) zipOldest() {
-	oldest := b.rotated()[0]
-	text, err := os.ReadFile(oldest)
+func (b *bed) zipOldest() { b.zip(b.rotated()[0]) }
+
+func (b *bed) zip(path string) {
+	text, err := os.ReadFile(path)
 	must(b.t, err)
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
 	_, err = zipper.Write(text)
 	must(b.t, err)
 	must(b.t, zipper.Close())
-	must(b.t, os.WriteFile(oldest+".gz", zipped.Bytes(), 0o600))
-	must(b.t, os.Remove(oldest))
+	must(b.t, os.WriteFile(path+".gz", zipped.Bytes(), 0o600))
+	must(b.t, os.Remove(path))
 }
