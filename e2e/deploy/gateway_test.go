@@ -4,12 +4,16 @@ package deploy
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
 func TestTheGatewayGuide(t *testing.T) {
 	t.Parallel()
 	s, g := inNamespace(t, "weir", "restricted"), openGuide(t, "docs/gateway.md")
+	// e2e/balancer_test.go runs that section, with real Kafka.
+	g.sections = slices.DeleteFunc(g.sections, func(section string) bool { return strings.HasPrefix(section, "Behind HAProxy\n") })
 	cluster := startUpstream(t, 3, nil)
 	t.Run("inside the cluster", func(t *testing.T) {
 		g.follow(t, "Change the policy", s, cluster.local)
