@@ -113,9 +113,9 @@ func (v *verifier) read(path string, in io.Reader) error {
 	}
 	var failure error
 	r := reading{at: Place{File: path}}
-	err := eachLine(path, in, func(text []byte, number int, ended bool) bool {
-		r.at.Line = number
-		failure = v.take(&r, text, ended)
+	err := v.relay.run(path, in, func(p *parsed) bool {
+		r.at.Line = p.number
+		failure = v.take(&r, p)
 		return failure == nil
 	})
 	v.Skipped += r.foreign
@@ -125,10 +125,8 @@ func (v *verifier) read(path string, in io.Reader) error {
 	return err
 }
 
-func (v *verifier) take(r *reading, text []byte, ended bool) error {
-	text, line := v.relay.next(text)
-	wrapped := false
-	err := line.parse(text)
+func (v *verifier) take(r *reading, p *parsed) error {
+	text, line, err, wrapped := p.text, &p.Line, p.err, false
 	if errors.Is(err, errNotALine) && r.own == nil {
 		if text, wrapped = unwrap(text); text == nil {
 			r.foreign, r.firstForeign = r.foreign+1, cmp.Or(r.firstForeign, r.at)
@@ -140,7 +138,7 @@ func (v *verifier) take(r *reading, text []byte, ended bool) error {
 		return err
 	}
 	if err != nil {
-		v.unreadable(r, text, ended, err)
+		v.unreadable(r, text, p.ended, err)
 		return nil
 	}
 	c := v.chainOf(line)
@@ -149,14 +147,13 @@ func (v *verifier) take(r *reading, text []byte, ended bool) error {
 			v.find(r.firstForeign, Inserted, "weir did not write this line")
 		}
 	}
-	r.known = true
+	r.known, p.taken = true, true
 	v.Lines++
 	v.follow(c, line, r.at)
 	v.observe(c, line, r.at)
 	if len(v.Heads) > 0 {
 		v.Heads = slices.DeleteFunc(v.Heads, func(head string) bool { return head == string(line.hash[:]) })
 	}
-	v.relay.pass()
 	if v.instances > maxInstances {
 		return errTooManyInstances
 	}
