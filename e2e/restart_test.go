@@ -76,7 +76,8 @@ func awaitProgress(t *testing.T, producers []*steady) {
 func (p *steady) run(running context.Context, t *testing.T, g *gateway) {
 	defer p.ended.Store(true)
 	partitions, ending, allowed := 3, drivers.NoTransaction, badStored
-	if p.client.has(commandLine) {
+	// When one broker fails a send, kafkajs also repeats what is on its way to others, under new sequences.
+	if p.client.has(commandLine) || p.client.has(racesItself) {
 		partitions = 1
 	}
 	tr := newTrial(t, g, "tag", spread(partitions))
