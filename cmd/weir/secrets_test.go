@@ -48,7 +48,7 @@ func findMark(text string, marks ...string) string {
 	var spellings []string
 	for _, mark := range marks {
 		raw := []byte(mark)
-		spellings = append(spellings, mark, hex.EncodeToString(raw), fmt.Sprintf("% x", raw), strings.Trim(fmt.Sprint(raw), "[]"))
+		spellings = append(spellings, mark, hex.EncodeToString(raw), fmt.Sprintf("% x", raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"))
 		for start := range 3 {
 			aligned := raw[start:][:(len(raw)-start)/3*3]
 			spellings = append(spellings, base64.StdEncoding.EncodeToString(aligned), base64.URLEncoding.EncodeToString(aligned))
@@ -68,7 +68,7 @@ func TestTheSearchForSecretsFindsEverySpelling(t *testing.T) {
 	for _, before := range []string{"", "\xff", "ab"} {
 		leak := []byte(before + secret + "?")
 		for _, text := range []string{
-			fmt.Sprintf("%s", leak), fmt.Sprintf("%q", bytes.ToUpper(leak)), fmt.Sprintf("%X", leak), fmt.Sprintf("% x", leak), fmt.Sprint(leak),
+			string(leak), fmt.Sprintf("%q", bytes.ToUpper(leak)), fmt.Sprintf("%X", leak), fmt.Sprintf("% x", leak), fmt.Sprintf("%d", leak),
 			base64.StdEncoding.EncodeToString(leak), base64.RawURLEncoding.EncodeToString(leak),
 		} {
 			if findMark(text, secret) == "" || findMark(text, shown) != "" {
