@@ -130,7 +130,7 @@ func (c *checker) checkSend(s *send) {
 		case inDoubt:
 		}
 		c.report(s.Mode != plain && len(at) > 1, repeated, subject)
-		c.report(refusal.MatchString(told.Error) && !(s.damaged() && c.refuses(s.Mode)), condemned, subject)
+		c.report(refusal.MatchString(told.Error) && (!s.damaged() || !c.refuses(s.Mode)), condemned, subject)
 		if !isBad(record.Key) {
 			good++
 			goodCommitted += min(len(at), 1)

@@ -72,7 +72,7 @@ func (p *producer) live(ctx, running context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	defer client.Close(ctx) //nolint:errcheck // every send has had its outcome
+	defer client.Close(ctx)
 	for range sendsInALife {
 		// The first send is damaged, so that the shortest run tries every action.
 		first := len(p.sends) == 0

@@ -62,7 +62,7 @@ func (w *wires) pump(to, from *net.TCPConn, way direction) {
 	for buffer := make([]byte, 16<<10); ; {
 		n, err := from.Read(buffer)
 		w.stalled[way].RLock()
-		w.stalled[way].RUnlock() //nolint:staticcheck,gocritic // it only waits for a stall to end
+		w.stalled[way].RUnlock() //nolint:staticcheck // it only waits for a stall to end
 		if err == nil {
 			_, err = to.Write(buffer[:n])
 		}
