@@ -144,6 +144,7 @@ func (o offending) client(address string, login sasl.Mechanism, answers io.Write
 	client, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(o.Getenv(address)), kgo.ClientID(shown), kgo.SASL(login),
 		kgo.DisableIdempotentWrite(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.MetadataMinAge(10 * time.Millisecond),
+		kgo.FetchMaxWait(50 * time.Millisecond),
 		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, network, address)
 			return overheard{conn, answers}, err
