@@ -56,7 +56,7 @@ const (
 )
 
 // refusal matches INVALID_RECORD in each client's words.
-var refusal = regexp.MustCompile(`INVALID_RECORD|InvalidRecordException|part of a batch which had one`)
+var refusal = regexp.MustCompile(`INVALID_RECORD|INVALID_DIFFERENT_RECORD|InvalidRecordException|part of a batch which had one`)
 
 func (s *send) fate(i int) fate {
 	switch told := s.Results[i].Error; {
