@@ -47,7 +47,11 @@ func TestPromise5NoWayAround_NoResponseHoldsARealAddress(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tr := newTrial(t, mainGateway(t), "reject", [][]int32{{0, follower}})
+			replicas := []int32{0, follower}
+			if name == "Fetch" {
+				replicas = replicas[:1] // a follower would serve it
+			}
+			tr := newTrial(t, mainGateway(t), "reject", [][]int32{replicas})
 			direct := tr.gateway.cluster.Brokers[follower].Address(kafkabed.Plain)
 			await(t, func(context.Context) error {
 				if !holds(askAt[kmsg.Response](t, direct, directPrefix+name, build(tr)), kafkabed.BrokerHost) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,8 @@ func (f *keyFolder) checkLive(g *gateway, before, after, want string) {
 	f.Helper()
 	text, err := os.ReadFile(g.file(".yaml"))
 	must(f.T, err)
+	// Other tests' topics have their subjects in other registries.
+	text = regexp.MustCompile(`(?m)^  - \{match: "(reject|tag|audit)\.\*".*\n`).ReplaceAll(text, nil)
 	f.write("weir.yaml", strings.Replace(string(text), before, after, 1))
 	check := exec.CommandContext(bounded(f.T), weirBinary(f.T), "check", "--live", "--config", "weir.yaml")
 	output, err := f.try(check)
