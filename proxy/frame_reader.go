@@ -35,6 +35,8 @@ type frameReader struct {
 	stall *budget.Stall
 	// framesAhead is how many frames to read at a time, where that is more than the least window holds.
 	framesAhead int
+	// leastWindow is for a connection whose requests are served several at a time.
+	leastWindow int
 	// fills counts the times that unread frames may have moved.
 	fills int
 	// idle adds up the time spent waiting between frames.
@@ -62,7 +64,7 @@ func (r *frameReader) take(size int) ([]byte, error) {
 		return nil, err
 	}
 	if size > smallBuffer {
-		r.window = min(max(size, minWindow), maxWindow)
+		r.window = min(max(size, minWindow, r.leastWindow), maxWindow)
 		if r.framesAhead > 0 {
 			r.window = min(max(r.framesAhead*size, stride), 4*maxWindow)
 		}
@@ -79,6 +81,9 @@ func (r *frameReader) buffered(yield func([]byte) bool) {
 		}
 	}
 }
+
+// skip takes the first frame that buffered has yielded.
+func (r *frameReader) skip(frame []byte) { r.start += len(frame) }
 
 // pending reports whether the peer has already sent more than the frames taken so far.
 func (r *frameReader) pending() bool {

@@ -122,7 +122,7 @@ func (p *production) armGuards() *moment {
 				continue
 			}
 			if !asked {
-				pipelined, asked = s.in.pending(), true
+				pipelined, asked = p.followed || s.in.pending(), true
 			}
 			if !pipelined {
 				continue

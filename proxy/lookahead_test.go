@@ -40,7 +40,7 @@ func (p *production) next(t *testing.T) (clean []int) {
 	request, err := protocol.ParseRequest(frame)
 	must(t, err)
 	must(t, p.Parse(request))
-	must(t, p.sort())
+	p.makeParcels(nil)
 	p.lookAhead()
 	for i := range p.parcels {
 		clean = append(clean, p.foreseenClean(&p.parcels[i]))

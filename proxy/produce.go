@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +23,10 @@ type production struct {
 	checking time.Duration
 	parcels  []parcel
 	judge    policy.Judge
+	// followed is true if a later request has been taken from the connection already.
+	followed bool
+	// awaitLetters is set while dead letters are on their way.
+	awaitLetters func()
 
 	// What is left of the request's allowances.
 	reasonsLeft, findingsLeft, rewrittenBytesLeft int
@@ -62,16 +67,25 @@ type outcome struct {
 	events []audit.Event
 }
 
-func (s *session) produce(request protocol.Request) error {
+func (s *session) newProduction() *production {
 	p := productions.Get().(*production)
 	p.session, p.arrived, p.checking = s, time.Now(), 0
-	err := p.run(request)
-	s.scratch.Release()
+	return p
+}
+
+func (p *production) recycle() {
 	p.judge.Close()
 	clear(p.parcels)
 	clear(p.Batches)
-	p.session, p.Produce = nil, protocol.Produce{Batches: p.Batches}
+	p.session, p.Produce, p.followed, p.awaitLetters = nil, protocol.Produce{Batches: p.Batches}, false, nil
 	productions.Put(p)
+}
+
+func (s *session) produce(request protocol.Request) error {
+	p := s.newProduction()
+	err := p.run(request)
+	s.scratch.Release()
+	p.recycle()
 	return err
 }
 
@@ -79,24 +93,39 @@ func (p *production) run(request protocol.Request) error {
 	if err := p.Parse(request); err != nil {
 		return err
 	}
-	if err := p.sort(); err != nil {
+	unknown, err := p.resolveTopicIDs()
+	if err != nil {
 		return err
 	}
+	p.makeParcels(unknown)
 	p.lookAhead()
 	if err := p.settle(); err != nil {
 		return err
 	}
 	p.session.learnPace(len(p.Frame), p.checking)
-	if !slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.refusal != nil || c.undecided || c.events != nil }) {
-		p.count()
-		p.send(p.cleanSlot(), p.Frame)
-		return nil
+	if p.clean() {
+		return p.conclude()
 	}
-	if err := p.enforce(); err != nil {
-		return err
+	followers := p.followers()
+	// Rewritten batches are in scratch memory, which ends with this request.
+	err = cmp.Or(enforce(append([]*production{p}, followers...)), p.session.out.flush())
+	for _, follower := range followers {
+		follower.recycle()
 	}
-	p.count()
-	return p.sendChanged()
+	return err
+}
+
+func (p *production) clean() bool {
+	return !slices.ContainsFunc(p.parcels, func(c parcel) bool { return c.refusal != nil || c.undecided || c.events != nil })
+}
+
+// conclude sends the broker what is left of the request.
+func (p *production) conclude() error {
+	if p.count(); !p.clean() {
+		return p.sendChanged()
+	}
+	p.send(p.cleanSlot(), p.Frame)
+	return nil
 }
 
 // cleanSlot reads the response only if it may hold an address, or tell weir of a topic.
@@ -108,31 +137,43 @@ func (p *production) cleanSlot() slot {
 	return s.slotFor(p.Call)
 }
 
-// enforce does all that must come before the broker gets what is left of the request.
-func (p *production) enforce() error {
-	if p.repeatsAPartition() {
-		return errRepeatedPartition
+// enforce carries out the verdicts on a convoy of requests, which is usually one.
+func enforce(convoy []*production) error {
+	for _, p := range convoy {
+		if p.repeatsAPartition() {
+			return errRepeatedPartition
+		}
+		if err := p.deferToBroker(); err != nil {
+			return err
+		}
+		p.refuseWhatCannotBeLogged()
+		p.spreadRefusals()
+		if err := p.quarantine(); err != nil {
+			return err
+		}
 	}
-	if err := p.deferToBroker(); err != nil {
-		return err
+	for i, p := range convoy {
+		if p.awaitLetters != nil {
+			p.awaitLetters()
+		}
+		if i > 0 {
+			p.waitItsTurn()
+		}
+		p.spreadRefusals()
+		p.record()
+		if err := p.accountForRefused(); err != nil {
+			return err
+		}
+		if err := p.conclude(); err != nil {
+			return err
+		}
 	}
-	p.refuseWhatCannotBeLogged()
-	p.spreadRefusals()
-	if err := p.quarantine(); err != nil {
-		return err
-	}
-	p.spreadRefusals()
-	p.record()
-	return p.accountForRefused()
+	return nil
 }
 
-// sort makes a parcel of each batch, finds its contract, and bars those that must wait their turn.
-func (p *production) sort() error {
+// makeParcels finds each batch's contract, and bars those that must wait their turn. It takes the broker's errors for topic IDs.
+func (p *production) makeParcels(unknown map[protocol.TopicID]*kerr.Error) {
 	s := p.session
-	unknown, err := p.resolveTopicIDs()
-	if err != nil {
-		return err
-	}
 	p.parcels = p.parcels[:0]
 	for i := range p.Batches {
 		p.parcels = append(p.parcels, parcel{PartitionBatch: &p.Batches[i]})
@@ -148,7 +189,6 @@ func (p *production) sort() error {
 			c.barred = outOfTurn
 		}
 	}
-	return nil
 }
 
 func (p *production) resolveTopicIDs() (map[protocol.TopicID]*kerr.Error, error) {

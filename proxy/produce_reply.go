@@ -40,10 +40,6 @@ func (p *production) sendChanged() error {
 	}
 	if len(kept) > 0 {
 		p.send(awaiting, p.With(kept)...)
-		// Rewritten batches are in scratch memory, which ends with this request.
-		if err := s.out.flush(); err != nil {
-			return err
-		}
 	} else if p.Acks != 0 {
 		return s.queue.reply(awaiting)
 	}

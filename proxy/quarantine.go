@@ -16,9 +16,9 @@ const maxDeadLetterWait = 10 * time.Second
 
 var unkept = tryAgain("weir cannot write to the dead-letter topic")
 
-// quarantine writes the dead letters of every parcel that has any, before the rest goes to the broker.
-func (p *production) quarantine() error {
-	return p.deliver(func(c *parcel) bool { return c.ifUnkept != nil }, p.sendBadRecords, func(c *parcel, err error) {
+// quarantine sends the dead letters of every parcel that has any. The rest may go to the broker after awaitLetters.
+func (p *production) quarantine() (err error) {
+	p.awaitLetters, err = p.deliver(func(c *parcel) bool { return c.ifUnkept != nil }, p.sendBadRecords, func(c *parcel, err error) {
 		switch {
 		case p.Acks == 0:
 			// This producer will not try again, so its good records go on.
@@ -32,6 +32,7 @@ func (p *production) quarantine() error {
 			c.retry(unkept)
 		}
 	})
+	return err
 }
 
 // accountForRefused keeps what acks=0 producers never hear about, and marks the letters of batches that failed after all.
@@ -48,17 +49,21 @@ func (p *production) accountForRefused() error {
 	lost := func(c *parcel) bool {
 		return c.refusal != nil && !c.refusal.brokers && c.contract.DeadLetter != "" && c.unreadable == nil && !c.exposed
 	}
-	return p.deliver(lost, p.sendEveryRecord, func(*parcel, error) {})
+	await, err := p.deliver(lost, p.sendEveryRecord, func(*parcel, error) {})
+	if await != nil {
+		await()
+	}
+	return err
 }
 
-// deliver has the chosen parcels' letters on their way together, and then waits for all.
-func (p *production) deliver(chosen func(*parcel) bool, send func(context.Context, *parcel) error, failed func(*parcel, error)) error {
+// deliver has the chosen parcels' letters on their way together. It returns how to wait for them, if there are any.
+func (p *production) deliver(chosen func(*parcel) bool, send func(context.Context, *parcel) error, failed func(*parcel, error)) (await func(), err error) {
 	var sending []*parcel
 	for i := range p.parcels {
 		if c := &p.parcels[i]; chosen(c) {
 			// A client that the broker would turn away causes no dead letters either.
 			if denied, err := p.session.rightToWrite(c.contract.Topic); err != nil {
-				return err
+				return nil, err
 			} else if denied != nil {
 				c.refuse(cmp.Or(brokersOwn(denied), c.refusal, c.ifUnkept))
 				continue
@@ -67,27 +72,28 @@ func (p *production) deliver(chosen func(*parcel) bool, send func(context.Contex
 		}
 	}
 	if sending == nil {
-		return nil
+		return nil, nil
 	}
 	// Earlier requests should not wait for these writes.
 	if err := p.session.out.flush(); err != nil {
-		return err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(p.session.ctx, p.deadLetterWait())
-	defer cancel()
 	failures := make([]error, len(sending))
 	for i, c := range sending {
 		failures[i] = send(ctx, c)
 	}
-	for i, c := range sending {
-		if failures[i] == nil {
-			failures[i] = c.delivery.Wait()
+	return func() {
+		defer cancel()
+		for i, c := range sending {
+			if failures[i] == nil {
+				failures[i] = c.delivery.Wait()
+			}
+			if err := p.noteDelivery(c, failures[i]); err != nil {
+				failed(c, err)
+			}
 		}
-		if err := p.noteDelivery(c, failures[i]); err != nil {
-			failed(c, err)
-		}
-	}
-	return nil
+	}, nil
 }
 
 func (p *production) deadLetterWait() time.Duration {
