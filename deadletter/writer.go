@@ -175,8 +175,13 @@ func (d *Delivery) Wait() (err error) {
 	d.done(nil)
 	select {
 	case <-d.settled:
-		err = d.err
 	case <-d.ctx.Done():
+	}
+	// The caller may come late, and find both. The broker's answer is then what counts.
+	select {
+	case <-d.settled:
+		err = d.err
+	default:
 		err = d.ctx.Err()
 	}
 	if err == nil {

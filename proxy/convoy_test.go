@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -62,4 +63,21 @@ func TestPromise2AcknowledgedMeansStored_NothingOvertakesABatchWhoseLettersFail(
 			b.wantLetters(deadletter.Waiting)
 		})
 	}
+}
+
+func TestARequestDoesNotWaitOutTheTimeoutsOfThoseBehindIt(t *testing.T) {
+	b := newBed(t, quarantining)
+	w := b.wire()
+	w.produce(orders(plain(b.good(0))), nil)
+	answered := make(chan struct{})
+	defer close(answered)
+	b.cluster.ControlKey(int16(kmsg.DescribeConfigs), func(kmsg.Request) (kmsg.Response, error, bool) {
+		b.cluster.SleepControl(func() { <-answered })
+		return nil, nil, false
+	})
+	must(t, w.SetReadDeadline(time.Now().Add(maxDeadLetterWait-time.Second)))
+	w.send(hasty(orders(plain(b.good(1), b.bad(2)))), orders(plain(b.good(3), b.bad(4))))
+	w.wantCodes(retry)
+	w.wantCodes(retry)
+	b.wantStored("orders", 0, b.good(0))
 }

@@ -139,6 +139,7 @@ func (p *production) cleanSlot() slot {
 
 // enforce carries out the verdicts on a convoy of requests, which is usually one.
 func enforce(convoy []*production) error {
+	var lettersDue time.Time
 	for _, p := range convoy {
 		if p.repeatsAPartition() {
 			return errRepeatedPartition
@@ -148,7 +149,7 @@ func enforce(convoy []*production) error {
 		}
 		p.refuseWhatCannotBeLogged()
 		p.spreadRefusals()
-		if err := p.quarantine(); err != nil {
+		if err := p.quarantine(&lettersDue); err != nil {
 			return err
 		}
 	}

@@ -17,8 +17,8 @@ const maxDeadLetterWait = 10 * time.Second
 var unkept = tryAgain("weir cannot write to the dead-letter topic")
 
 // quarantine sends the dead letters of every parcel that has any. The rest may go to the broker after awaitLetters.
-func (p *production) quarantine() (err error) {
-	p.awaitLetters, err = p.deliver(func(c *parcel) bool { return c.ifUnkept != nil }, p.sendBadRecords, func(c *parcel, err error) {
+func (p *production) quarantine(due *time.Time) (err error) {
+	p.awaitLetters, err = p.deliver(due, func(c *parcel) bool { return c.ifUnkept != nil }, p.sendBadRecords, func(c *parcel, err error) {
 		switch {
 		case p.Acks == 0:
 			// This producer will not try again, so its good records go on.
@@ -49,7 +49,7 @@ func (p *production) accountForRefused() error {
 	lost := func(c *parcel) bool {
 		return c.refusal != nil && !c.refusal.brokers && c.contract.DeadLetter != "" && c.unreadable == nil && !c.exposed
 	}
-	await, err := p.deliver(lost, p.sendEveryRecord, func(*parcel, error) {})
+	await, err := p.deliver(new(time.Time), lost, p.sendEveryRecord, func(*parcel, error) {})
 	if await != nil {
 		await()
 	}
@@ -57,7 +57,8 @@ func (p *production) accountForRefused() error {
 }
 
 // deliver has the chosen parcels' letters on their way together. It returns how to wait for them, if there are any.
-func (p *production) deliver(chosen func(*parcel) bool, send func(context.Context, *parcel) error, failed func(*parcel, error)) (await func(), err error) {
+// The first request of a convoy sets when they are due, since its answer waits until all have been sent.
+func (p *production) deliver(due *time.Time, chosen func(*parcel) bool, send func(context.Context, *parcel) error, failed func(*parcel, error)) (await func(), err error) {
 	var sending []*parcel
 	for i := range p.parcels {
 		if c := &p.parcels[i]; chosen(c) {
@@ -78,7 +79,10 @@ func (p *production) deliver(chosen func(*parcel) bool, send func(context.Contex
 	if err := p.session.out.flush(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(p.session.ctx, p.deadLetterWait())
+	if due.IsZero() {
+		*due = time.Now().Add(p.deadLetterWait())
+	}
+	ctx, cancel := context.WithDeadline(p.session.ctx, *due)
 	failures := make([]error, len(sending))
 	for i, c := range sending {
 		failures[i] = send(ctx, c)
