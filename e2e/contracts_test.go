@@ -31,11 +31,7 @@ func contractGateway(t *testing.T) *gateway { return contractGatewayTo(t, "contr
 
 func contractGatewayTo(t *testing.T, name string, cluster *kafkabed.Cluster) *gateway {
 	t.Helper()
-	binary := weirBinary(t)
-	get, _ := sharedGateways.LoadOrStore(name, shared(func() (*gateway, error) {
-		return startGateway(binary, name, cluster, gatewayOptions{more: moreContracts}, onExit)
-	}))
-	return get.(func(*testing.T) *gateway)(t)
+	return sharedGatewayWith(t, name, cluster, gatewayOptions{more: moreContracts})
 }
 
 // command runs weir with the gateway's configuration, and returns all that it printed.

@@ -76,9 +76,14 @@ func oldGateway(t *testing.T) *gateway  { return sharedGateway(t, "old", kafka3(
 
 func sharedGateway(t *testing.T, name string, cluster *kafkabed.Cluster, listener kafkabed.Listener) *gateway {
 	t.Helper()
+	return sharedGatewayWith(t, name, cluster, gatewayOptions{listener: listener})
+}
+
+func sharedGatewayWith(t *testing.T, name string, cluster *kafkabed.Cluster, options gatewayOptions) *gateway {
+	t.Helper()
 	binary := weirBinary(t)
 	get, _ := sharedGateways.LoadOrStore(name, shared(func() (*gateway, error) {
-		return startGateway(binary, name, cluster, gatewayOptions{listener: listener}, onExit)
+		return startGateway(binary, name, cluster, options, onExit)
 	}))
 	return get.(func(*testing.T) *gateway)(t)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"text/tabwriter"
 	"time"
@@ -66,9 +65,7 @@ func checkTopicName(topic string) error {
 
 func check(settings *config.Config, topic string, live bool) (checkResult, error) {
 	result := checkResult{Findings: []string{}}
-	// A check leaves no files behind, and believes no earlier answers.
-	settings.Registry.CacheDir = ""
-	contracts, err := openPolicy(settings, slog.New(slog.DiscardHandler))
+	contracts, err := openToolPolicy(settings)
 	if err != nil {
 		return result, err
 	}

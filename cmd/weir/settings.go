@@ -50,11 +50,16 @@ func openPolicy(settings *config.Config, logger *slog.Logger) (*judging, error) 
 	return openPolicyWith(keys.NewRing(logger), settings, logger)
 }
 
-// openEnforcedPolicy is for a command that judges. It tells what enforcing would do, and
-// leaves the cache alone, which belongs to the proxy and may be out of date.
-func openEnforcedPolicy(settings *config.Config) (*judging, error) {
-	settings.Registry.CacheDir, settings.Mode = "", config.Enforce
+// openToolPolicy is for a command that runs beside the proxy. It leaves the cache alone, which is the proxy's and may be out of date.
+func openToolPolicy(settings *config.Config) (*judging, error) {
+	settings.Registry.CacheDir = ""
 	return openPolicy(settings, slog.New(slog.DiscardHandler))
+}
+
+// openEnforcedPolicy tells what enforcing would do, whatever the mode.
+func openEnforcedPolicy(settings *config.Config) (*judging, error) {
+	settings.Mode = config.Enforce
+	return openToolPolicy(settings)
 }
 
 func openPolicyWith(ring *keys.Ring, settings *config.Config, logger *slog.Logger) (*judging, error) {

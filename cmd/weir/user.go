@@ -22,16 +22,10 @@ const maxPasswordBytes = 1024
 
 func userCommand() *cobra.Command {
 	var file config.Path
-	command := &cobra.Command{
-		Use:   "user",
-		Short: "Edit the file of users whose passwords weir checks",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say what to do: weir user add, remove or list") },
-	}
-	for _, verb := range []*cobra.Command{userAddCommand(&file), userRemoveCommand(&file), userListCommand(&file)} {
+	command := group("user", "Edit the file of users whose passwords weir checks", userAddCommand(&file), userRemoveCommand(&file), userListCommand(&file))
+	for _, verb := range command.Commands() {
 		verb.Flags().StringVar((*string)(&file), "file", "", "the users `file`")
 		_ = verb.MarkFlagRequired("file") // fails only for a flag that does not exist
-		command.AddCommand(verb)
 	}
 	return command
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -121,9 +120,7 @@ func (v *validation) run(record kgo.Record, files []string) error {
 	if len(settings.Registry.URL) == 0 && len(settings.Topics) == 0 {
 		return usagef("there is nothing to judge by; give --config FILE or --registry URL")
 	}
-	// The cache belongs to the proxy, and may be out of date.
-	settings.Registry.CacheDir = ""
-	contracts, err := openPolicy(settings, slog.New(slog.DiscardHandler))
+	contracts, err := openToolPolicy(settings)
 	if err != nil {
 		return err
 	}
